@@ -1,0 +1,14 @@
+// Compiles into dist/. Plain JavaScript, because on a fresh clone it runs before anything is installed.
+import { execFileSync } from 'node:child_process'
+import { chmodSync, copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs'
+import process from 'node:process'
+
+const run = (program, ...args) => execFileSync(program, args, { stdio: 'inherit' })
+
+if (!existsSync('node_modules/typescript')) run('npm', 'ci', '--include=dev', '--ignore-scripts')
+run(process.execPath, 'node_modules/typescript/bin/tsc')
+
+for (const file of readdirSync('schemas').filter((name) => name.endsWith('.json'))) {
+  copyFileSync(`schemas/${file}`, `dist/schemas/${file}`)
+}
+for (const program of Object.values(JSON.parse(readFileSync('package.json', 'utf8')).bin)) chmodSync(program, 0o755)

@@ -1,0 +1,16 @@
+const KiB = 1024
+const MiB = 1024 * KiB
+
+/** Past any of these the answer is a Status that names the limit, and nothing is changed. */
+export const limits = {
+  requestBodyBytes: 3 * MiB,
+  storedObjectBytes: 1.5 * MiB,
+  configDataBytes: MiB,
+  annotationBytes: 256 * KiB,
+  nestingLevels: 256,
+  expandedYamlBytes: 3 * MiB,
+  jsonPatchOperations: 10_000,
+  celEvaluationMs: 100,
+  watchHistoryMs: 5 * 60_000,
+  watchBacklogBytes: 16 * MiB,
+} as const
