@@ -1,0 +1,89 @@
+import { isIPv6 } from 'node:net'
+import { type FieldError, immutable, invalid, notSupported, required } from '../../runtime/field-errors.js'
+import { jsonEqual } from '../../runtime/json.js'
+
+/** Small checks that many kinds share. Each takes the value first, and passes an unset one unless it says otherwise. */
+
+export type IntOrString = number | string
+
+/** Checks every item of a list under its own path. */
+export function each<T>(
+  items: readonly T[] | undefined,
+  path: string,
+  check: (item: T, path: string, index: number) => FieldError[],
+): FieldError[] {
+  return items?.flatMap((item, index) => check(item, `${path}[${index}]`, index)) ?? []
+}
+
+/** The value must be set, and not empty. */
+export const present = (value: unknown, path: string, detail?: string): FieldError[] =>
+  value === undefined || value === '' || (Array.isArray(value) && value.length === 0) ? [required(path, detail)] : []
+
+export const nonNegative = (value: number | undefined, path: string): FieldError[] =>
+  value !== undefined && value < 0 ? [invalid(path, value, 'must be greater than or equal to 0')] : []
+
+export const betweenMessage = (least: number, most: number) => `must be between ${least} and ${most}, inclusive`
+
+export const between = (value: number | undefined, path: string, least: number, most: number): FieldError[] =>
+  value !== undefined && (value < least || value > most) ? [invalid(path, value, betweenMessage(least, most))] : []
+
+export const oneOf = (value: string | undefined, path: string, supported: readonly string[]): FieldError[] =>
+  value === undefined || supported.includes(value) ? [] : [notSupported(path, value, supported)]
+
+/** Like `oneOf`, but an unset or empty value is reported as missing. */
+export const requiredOneOf = (value: string | undefined, path: string, supported: readonly string[]): FieldError[] =>
+  value ? oneOf(value, path, supported) : [required(path)]
+
+export const unchanged = (next: unknown, old: unknown, path: string): FieldError[] =>
+  jsonEqual(next, old) ? [] : [immutable(path, next)]
+
+export const protocols = ['SCTP', 'TCP', 'UDP']
+
+/** An unset port counts as 0, and fails. */
+export const portNumber = (port: number | undefined, path: string): FieldError[] => between(port ?? 0, path, 1, 65535)
+
+export function portNameProblems(name: string): string[] {
+  const problems: string[] = []
+  if (Buffer.byteLength(name) > 15) problems.push('must be no more than 15 characters')
+  if (!/^[-a-z0-9]+$/.test(name))
+    problems.push('must contain only alpha-numeric characters (a-z, 0-9), and hyphens (-)')
+  if (!/[a-z]/.test(name)) problems.push('must contain at least one letter (a-z)')
+  if (name.includes('--')) problems.push('must not contain consecutive hyphens')
+  if (name.startsWith('-') || name.endsWith('-')) problems.push('must not begin or end with a hyphen')
+  return problems
+}
+
+export const portName = (name: string, path: string): FieldError[] =>
+  portNameProblems(name).map((problem) => invalid(path, name, problem))
+
+export const portNumberOrName = (port: IntOrString | undefined, path: string): FieldError[] =>
+  typeof port === 'string' ? portName(port, path) : portNumber(port, path)
+
+const percentOf = (value: IntOrString | undefined): number | undefined =>
+  typeof value === 'string' && /^[0-9]+%$/.test(value) ? parseInt(value, 10) : undefined
+
+/** The number in `3` or `"3%"`; 0 for anything else. */
+export const intOrPercentValue = (value: IntOrString | undefined): number =>
+  typeof value === 'number' ? value : (percentOf(value) ?? 0)
+
+const percentMessage =
+  "a valid percent string must be a numeric string followed by an ending '%' " +
+  "(e.g. '1%',  or '93%', regex used for validation is '[0-9]+%')"
+
+/** A count that is not negative, or a percentage. */
+export function intOrPercent(value: IntOrString | undefined, path: string): FieldError[] {
+  if (typeof value !== 'string') return nonNegative(value, path)
+  return percentOf(value) === undefined ? [invalid(path, value, percentMessage)] : []
+}
+
+export const atMost100Percent = (value: IntOrString | undefined, path: string): FieldError[] =>
+  (percentOf(value) ?? 0) > 100 ? [invalid(path, value, 'must not be greater than 100%')] : []
+
+/** Leading zeros pass, as they do in the API's older fields. */
+export function ipFamilyOf(text: string): 'IPv4' | 'IPv6' | undefined {
+  if (/^\d+(\.\d+){3}$/.test(text)) return text.split('.').every((part) => Number(part) < 256) ? 'IPv4' : undefined
+  return isIPv6(text) && !text.includes('%') ? 'IPv6' : undefined
+}
+
+export const ipAddress = (text: string, path: string): FieldError[] =>
+  ipFamilyOf(text) ? [] : [invalid(path, text, 'must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)')]
