@@ -41,6 +41,8 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
   noDeleteCollection?: boolean
   /** What a DELETE that names no propagation policy does. Default: Background. */
   orphansByDefault?: boolean
+  /** Added by the write that starts a deletion, and removed by the controller that cleans up. */
+  finalizerOnDelete?: string
 
   /** Fills in unset fields, on every write, before field ownership is worked out. Changes nothing the second time. */
   defaults?(object: T): void
@@ -49,7 +51,7 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
   /** The same on an update of the main resource. A status that has a subresource is already the old one. */
   prepareUpdate?(next: T, old: T): void
   /** Checks every write to the main resource, with `old` on an update. Generic metadata is checked elsewhere. */
-  validate?(object: T, old?: T): FieldError[]
+  validate?(object: T, old?: T): FieldError[] | Promise<FieldError[]>
   /** Checks a write to the status subresource. */
   validateStatus?(next: T, old: T): FieldError[]
   warnings?(object: T, old?: T): string[]

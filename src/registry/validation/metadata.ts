@@ -1,0 +1,121 @@
+import { splitApiVersion, type Labels, type LabelSelector, type ObjectMeta } from '../../../apis/meta.js'
+import { forbidden, immutable, invalid, required, tooLong, type FieldError } from '../../runtime/field-errors.js'
+import { limits } from '../../runtime/limits.js'
+import { dnsSubdomainProblems, labelValueProblems, qualifiedNameProblems } from '../../runtime/names.js'
+import type { Kind } from '../kind.js'
+
+/** One Invalid error for each thing that `rule` finds wrong with the value. */
+export function problemsAt(field: string, value: string, rule: (value: string) => string[]): FieldError[] {
+  return rule(value).map((problem) => invalid(field, value, problem))
+}
+
+export function validateLabels(labels: Labels | undefined, field: string): FieldError[] {
+  return Object.entries(labels ?? {}).flatMap(([key, value]) => [
+    ...problemsAt(field, key, qualifiedNameProblems),
+    ...problemsAt(field, value, labelValueProblems),
+  ])
+}
+
+export function validateAnnotations(annotations: Record<string, string> | undefined, field: string): FieldError[] {
+  const entries = Object.entries(annotations ?? {})
+  const bytes = entries.reduce((sum, [key, value]) => sum + Buffer.byteLength(key) + Buffer.byteLength(value), 0)
+  return [
+    ...entries.flatMap(([key]) => problemsAt(field, key, (name) => qualifiedNameProblems(name.toLowerCase()))),
+    ...(bytes > limits.annotationBytes ? [tooLong(field, limits.annotationBytes)] : []),
+  ]
+}
+
+function validateOperator(operator: string, values: string[], field: string): FieldError[] {
+  if (operator === 'In' || operator === 'NotIn') {
+    return values.length > 0
+      ? []
+      : [required(`${field}.values`, "must be specified when `operator` is 'In' or 'NotIn'")]
+  }
+  if (operator === 'Exists' || operator === 'DoesNotExist') {
+    const why = "may not be specified when `operator` is 'Exists' or 'DoesNotExist'"
+    return values.length === 0 ? [] : [forbidden(`${field}.values`, why)]
+  }
+  return [invalid(`${field}.operator`, operator, 'not a valid selector operator')]
+}
+
+export function validateLabelSelector(selector: LabelSelector | undefined, field: string): FieldError[] {
+  return [
+    ...validateLabels(selector?.matchLabels, `${field}.matchLabels`),
+    ...(selector?.matchExpressions ?? []).flatMap(({ key, operator, values = [] }, i) => {
+      const at = `${field}.matchExpressions[${i}]`
+      return [
+        ...validateOperator(operator, values, at),
+        ...problemsAt(`${at}.key`, key, qualifiedNameProblems),
+        ...values.flatMap((value, j) => problemsAt(`${at}.values[${j}]`, value, labelValueProblems)),
+      ]
+    }),
+  ]
+}
+
+function validateOwners({ ownerReferences = [] }: ObjectMeta): FieldError[] {
+  const field = 'metadata.ownerReferences'
+  const found = ownerReferences.flatMap(({ apiVersion, kind, name, uid }) => [
+    ...(splitApiVersion(apiVersion).version
+      ? []
+      : [invalid(`${field}.apiVersion`, apiVersion, 'version must not be empty')]),
+    ...Object.entries({ kind, name, uid })
+      .filter(([, value]) => !value)
+      .map(([key]) => invalid(`${field}.${key}`, '', 'must not be empty')),
+  ])
+  const [first, ...others] = ownerReferences.filter((owner) => owner.controller).map((o) => `${o.kind}/${o.name}`)
+  for (const other of others) {
+    const why = `Only one reference can have Controller set to true. Found "true" in references for ${first} and ${other}`
+    found.push(invalid(field, ownerReferences, why))
+  }
+  return found
+}
+
+const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion']
+
+function validateFinalizers({ finalizers = [] }: ObjectMeta, kind: Kind): FieldError[] {
+  const field = 'metadata.finalizers'
+  const found = finalizers.flatMap((finalizer) => problemsAt(field, finalizer, qualifiedNameProblems))
+  if (finalizers.includes('orphan') && finalizers.includes('foregroundDeletion')) {
+    found.push(invalid(field, finalizers, 'finalizer orphan and foregroundDeletion cannot be both set'))
+  }
+  finalizers.forEach((finalizer, i) => {
+    if (kind.custom || finalizer.includes('/') || STANDARD_FINALIZERS.includes(finalizer)) return
+    found.push(
+      invalid(`${field}[${i}]`, finalizer, 'name is neither a standard finalizer name nor is it fully qualified'),
+    )
+  })
+  return found
+}
+
+function validateName({ name, generateName }: ObjectMeta, kind: Kind): FieldError[] {
+  const rule = kind.nameProblems ?? dnsSubdomainProblems
+  // A prefix may end in a dash, since more follows it.
+  const prefixRule = (prefix: string) => rule(prefix.replace(/-$/, 'a'))
+  return [
+    ...(generateName ? problemsAt('metadata.generateName', generateName, prefixRule) : []),
+    ...(name
+      ? problemsAt('metadata.name', name, rule)
+      : [required('metadata.name', 'name or generateName is required')]),
+  ]
+}
+
+function validateChange(next: ObjectMeta, old: ObjectMeta): FieldError[] {
+  const fixed = ['uid', 'deletionTimestamp', 'deletionGracePeriodSeconds'] as const
+  const found = fixed.filter((key) => next[key] !== old[key]).map((key) => immutable(`metadata.${key}`, next[key]))
+  const added = old.deletionTimestamp ? (next.finalizers ?? []).filter((name) => !old.finalizers?.includes(name)) : []
+  if (added.length === 0) return found
+  const names = added.sort().map((name) => JSON.stringify(name))
+  const why = `no new finalizers can be added if the object is being deleted, found new finalizers []string{${names.join(', ')}}`
+  return [forbidden('metadata.finalizers', why), ...found]
+}
+
+/** The checks that every object's metadata gets, with `old` on an update. */
+export function validateMetadata(metadata: ObjectMeta, old: ObjectMeta | undefined, kind: Kind): FieldError[] {
+  return [
+    ...(old ? validateChange(metadata, old) : validateName(metadata, kind)),
+    ...validateLabels(metadata.labels, 'metadata.labels'),
+    ...validateAnnotations(metadata.annotations, 'metadata.annotations'),
+    ...validateOwners(metadata),
+    ...validateFinalizers(metadata, kind),
+  ]
+}
