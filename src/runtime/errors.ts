@@ -82,6 +82,9 @@ export const errors = {
       detailsOf({ group, resource: kind, name }, causes),
     ),
   unprocessable: (message: string) => new ApiError(422, 'Invalid', message, {}),
+  /** kube-apiserver says no more than this about a patch that cannot be carried out. */
+  patchRejected: () =>
+    new ApiError(422, 'Invalid', 'the server rejected our request due to an error in our request', {}),
   internal: (message: string) => new ApiError(500, 'InternalError', `Internal error occurred: ${message}`),
   unavailable: (message: string) => new ApiError(503, 'ServiceUnavailable', message),
   futureRevision: (asked: number, current: number) =>

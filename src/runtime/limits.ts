@@ -10,6 +10,7 @@ export const limits = {
   nestingLevels: 256,
   expandedYamlBytes: 3 * MiB,
   jsonPatchOperations: 10_000,
+  strategicMergeItems: 1_000_000,
   celEvaluationMs: 100,
   watchHistoryMs: 5 * 60_000,
   watchBacklogBytes: 16 * MiB,

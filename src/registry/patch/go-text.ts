@@ -1,0 +1,25 @@
+import { isObject } from '../../runtime/json.js'
+
+/** A value as Go prints it, which is how kube-apiserver quotes parts of a patch in its messages. */
+export function goText(value: unknown): string {
+  if (typeof value === 'string') return value
+  if (Array.isArray(value)) return `[${value.map(goText).join(' ')}]`
+  if (!isObject(value)) return value === null || value === undefined ? '<nil>' : JSON.stringify(value)
+  const keys = Object.keys(value).sort()
+  return `map[${keys.map((key) => `${key}:${goText(value[key])}`).join(' ')}]`
+}
+
+/** The Go type that a JSON value decodes to. */
+export function goType(value: unknown): string {
+  if (value === null || value === undefined) return '<nil>'
+  if (Array.isArray(value)) return '[]interface {}'
+  if (typeof value === 'number') return Number.isInteger(value) ? 'int64' : 'float64'
+  if (typeof value === 'boolean') return 'bool'
+  return typeof value === 'string' ? 'string' : 'map[string]interface {}'
+}
+
+/** Go's complaint about JSON of the wrong type. */
+export function cannotUnmarshal(value: unknown, target: string): string {
+  const type = Array.isArray(value) ? 'array' : typeof value === 'boolean' ? 'bool' : typeof value
+  return `json: cannot unmarshal ${type} into Go ${target}`
+}
