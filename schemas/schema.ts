@@ -3,7 +3,10 @@
  * references resolved, so a schema may contain itself.
  */
 export interface Schema {
+  /** For a built-in type, its name in Kubernetes' OpenAPI, such as `io.k8s.api.core.v1.Container`. */
+  definition?: string
   type?: 'object' | 'array' | 'string' | 'integer' | 'number' | 'boolean'
+  /** Beyond OpenAPI's own: `quantity` and `int-or-string`, which have no `type` and take both text and numbers. */
   format?: string
   title?: string
   description?: string

@@ -1,0 +1,79 @@
+/** The generated description of Kubernetes' built-in types, as it is stored. `index.ts` turns it into schemas. */
+import { readFileSync } from 'node:fs'
+import type { Schema } from './schema.js'
+
+export const releases = ['1.20', '1.24', '1.34'] as const
+export type Release = (typeof releases)[number]
+
+export interface Field {
+  /**
+   * Written much as in Go: `string`, `bool`, `int32`, `int64`, `float64`, `bytes` or a definition's name, after any of
+   * `*` (zero differs from unset), `[]` (a list of) and `{}` (a map of).
+   */
+  type: string
+  /** The protobuf field number, after those of the inlined structs that hold it. Unset: protobuf does not carry it. */
+  proto?: number[]
+  /** Written to JSON even when it holds nothing. */
+  always?: true
+  required?: true
+  default?: unknown
+  enum?: unknown[]
+  listType?: Schema['x-kubernetes-list-type']
+  listKeys?: string[]
+  mapType?: Schema['x-kubernetes-map-type']
+  patchStrategy?: string
+  mergeKey?: string
+  /** The releases that do not have it. */
+  lacking?: Release[]
+}
+
+export interface Definition {
+  mapType?: Schema['x-kubernetes-map-type']
+  /** In the order in which Kubernetes writes them. */
+  fields: Record<string, Field>
+}
+
+export interface KindRecord {
+  definition: string
+  servedBy: Release[]
+}
+
+/** Definitions are named as in Kubernetes' OpenAPI, less this prefix. */
+export const NAME_PREFIX = 'io.k8s.'
+export const META = 'apimachinery.pkg.apis.meta.v1'
+export const EXTENSIONS = 'apiextensions-apiserver.pkg.apis.apiextensions.v1'
+
+/** The types whose JSON does not follow from their fields. They have no Definition. */
+export const specialTypes = {
+  quantity: 'apimachinery.pkg.api.resource.Quantity',
+  intOrString: 'apimachinery.pkg.util.intstr.IntOrString',
+  rawExtension: 'apimachinery.pkg.runtime.RawExtension',
+  time: `${META}.Time`,
+  microTime: `${META}.MicroTime`,
+  fieldsV1: `${META}.FieldsV1`,
+  json: `${EXTENSIONS}.JSON`,
+  schemaOrArray: `${EXTENSIONS}.JSONSchemaPropsOrArray`,
+  schemaOrBool: `${EXTENSIONS}.JSONSchemaPropsOrBool`,
+  schemaOrStrings: `${EXTENSIONS}.JSONSchemaPropsOrStringArray`,
+} as const
+
+function lazyTable<T>(file: string): (key: string) => T | undefined {
+  let table: Map<string, T> | undefined
+  return (key) => {
+    table ??= new Map(Object.entries(JSON.parse(readFileSync(new URL(file, import.meta.url), 'utf8')) as object))
+    return table.get(key)
+  }
+}
+
+export const definitionOf = lazyTable<Definition>('definitions.json')
+const kindTable = lazyTable<KindRecord>('kinds.json')
+
+/** DeleteOptions exists in every group and version. */
+export const kindRecordOf = (apiVersion: string, kind: string): KindRecord | undefined =>
+  kindTable(`${kind === 'DeleteOptions' ? 'v1' : apiVersion} ${kind}`)
+
+/** A field's type, split into its outermost marker and the rest. */
+export function splitType(type: string): { marker?: '*' | '[]' | '{}'; inner: string } {
+  const marker = (['*', '[]', '{}'] as const).find((candidate) => type.startsWith(candidate))
+  return { marker, inner: type.slice(marker?.length ?? 0) }
+}
