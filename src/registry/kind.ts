@@ -1,6 +1,7 @@
 import type { KubeObject } from '../../apis/meta.js'
 import type { Schema } from '../../schemas/schema.js'
 import type { FieldError } from '../runtime/field-errors.js'
+import type { JsonObject } from '../runtime/json.js'
 
 /**
  * Everything that the hub knows about a kind. Routing, discovery, tables and rendering all read this record. Its
@@ -44,6 +45,11 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
   /** Added by the write that starts a deletion, and removed by the controller that cleans up. */
   finalizerOnDelete?: string
 
+  /** When the hub deletes the object by itself, in epoch milliseconds, if ever. */
+  expiresAt?(object: T): number | undefined
+
+  /** Rewrites other accepted spellings of a field into the schema's, before anything else looks at the object. */
+  respell?(object: JsonObject): FieldError[]
   /** Fills in unset fields, on every write, before field ownership is worked out. Changes nothing the second time. */
   defaults?(object: T): void
   /** Sets what the server decides. `metadata.uid` is already set, and a status that has a subresource is gone. */
@@ -134,6 +140,8 @@ export interface SyncRules<T extends KubeObject> {
    * the same as leaving them out. A target may go without them, and without all below them, and lose nothing.
    */
   defaulted?(object: T): string[]
+  /** A copy with this status has done its work for good, and must never be created again. */
+  isFinished?(status: T['status']): boolean
   /** The status that the hub's object should have, from one Copy per assigned target, sorted by target. */
   addUp?(object: T, copies: readonly Copy<T>[]): T['status']
 }

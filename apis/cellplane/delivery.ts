@@ -1,0 +1,54 @@
+import { choice, define, integer, list, object, opaque, required, string } from '../define.js'
+import type { ObjectOf, ValueOf } from '../define.js'
+import { GROUP } from './names.js'
+
+const copy = object('What the target says about its copy.', {
+  apiVersion: required(string('The API version in which it was read.')),
+  uid: required(string('Its UID on the target.')),
+  generation: integer('Its generation on the target.'),
+  replicas: integer('Its spec.replicas, which an autoscaler on the target may have set.'),
+  status: opaque('Its status, in that API version.'),
+  allocations: opaque('What the target chose for it, such as addresses, node ports or a volume.'),
+})
+export type CopyState = ValueOf<typeof copy>
+
+export const deliveries = define(
+  GROUP,
+  'Delivery',
+  'Namespaced',
+  object('The order to hold one object on one target, and what became of it. Written by the hub and the syncer.', {
+    spec: required(
+      object('The order.', {
+        object: required(
+          object('The object on the hub. It is in this namespace, or it is this namespace.', {
+            apiVersion: required(string('Its API version.')),
+            kind: required(string('Its kind.')),
+            name: required(string('Its name.')),
+            uid: required(string('Its UID.')),
+          }),
+        ),
+        resource: required(string('The plural name of its kind.')),
+        target: required(string('The name of the SyncTarget.')),
+        namespace: required(string('The namespace on the target.')),
+        action: required(
+          choice('Apply the object, Hold the copy as it is, or Delete it.', ['Apply', 'Hold', 'Delete']),
+        ),
+        hash: string('Identifies what is to be applied. Only with Apply.'),
+      }),
+    ),
+    status: required(
+      object('What became of the order.', {
+        phase: required(choice('How it stands.', ['Pending', 'Synced', 'Blocked', 'Skipped', 'Failed', 'Deleting'])),
+        version: string('The version that was negotiated for the object.'),
+        namespace: string('The namespace on the target.'),
+        reason: string('Why it stands so, as one word for programs.'),
+        message: string('Why it stands so, for people.'),
+        lostFields: list('The fields that the target cannot hold.', string()),
+        copy,
+        fingerprint: string('Lets a restarted syncer see, without writing, that the copy has not drifted.'),
+      }),
+    ),
+  }),
+)
+export type Delivery = ObjectOf<typeof deliveries>
+export type DeliveryStatus = Delivery['status']

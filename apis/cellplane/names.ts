@@ -1,0 +1,26 @@
+export const GROUP = 'cellplane.dev'
+
+/** The namespace of each workspace in which the hub keeps objects of its own, such as the syncers' Leases. */
+export const SYSTEM_NAMESPACE = 'cellplane-system'
+
+export const labels = {
+  /** On a Delivery: the name of its target. */
+  target: `${GROUP}/target`,
+  /** On a Delivery and on a copy: the UID of the SyncTarget. */
+  targetUID: `${GROUP}/target-uid`,
+  /** On a namespace that a syncer made: the id of the workspace that it stands for. */
+  workspace: `${GROUP}/workspace`,
+  /** On a namespace that a syncer made: its name on the hub. */
+  namespace: `${GROUP}/namespace`,
+} as const
+
+export const annotations = {
+  /** Block or Drop, in place of the target's `spec.onFieldLoss`. */
+  onFieldLoss: `${GROUP}/on-field-loss`,
+} as const
+
+/** Holds an object that is being deleted while a Ready target still has a copy. */
+export const COPIES_FINALIZER = `${GROUP}/copies`
+
+/** Namespaces that belong to a cluster or to the hub, and are never synced. */
+export const isSystemNamespace = (name: string): boolean => name.startsWith('kube-') || name.startsWith('cellplane-')
