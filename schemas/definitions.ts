@@ -11,6 +11,8 @@ export interface Field {
    * `*` (zero differs from unset), `[]` (a list of) and `{}` (a map of).
    */
   type: string
+  /** The type's name in Go's error messages, where `printType` does not give it: `v1.Protocol` for a string. */
+  goType?: string
   /** The protobuf field number, after those of the inlined structs that hold it. Unset: protobuf does not carry it. */
   proto?: number[]
   /** Written to JSON even when it holds nothing. */
@@ -76,4 +78,11 @@ export const kindRecordOf = (apiVersion: string, kind: string): KindRecord | und
 export function splitType(type: string): { marker?: '*' | '[]' | '{}'; inner: string } {
   const marker = (['*', '[]', '{}'] as const).find((candidate) => type.startsWith(candidate))
   return { marker, inner: type.slice(marker?.length ?? 0) }
+}
+
+/** A field's type as Go names it. */
+export function printType(type: string): string {
+  const { marker, inner } = splitType(type)
+  if (marker) return { '*': '', '[]': '[]', '{}': 'map[string]' }[marker] + printType(inner)
+  return type === 'bytes' ? '[]uint8' : type.split('.').slice(-2).join('.')
 }

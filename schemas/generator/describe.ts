@@ -1,5 +1,5 @@
 /** Joins what servers publish and what the program's Go types say into Definitions. */
-import { specialTypes, type Definition, type Field, type Release } from '../definitions.js'
+import { printType, specialTypes, type Definition, type Field, type Release } from '../definitions.js'
 import type { GoField, GoType, GoTypes } from './go-types.js'
 import { referenceOf, type Published, type PublishedSchema } from './published.js'
 
@@ -16,7 +16,7 @@ function typeText(type: GoType): string {
 
 /** The fields as JSON has them, with those of inlined structs in their place. */
 function flatten(fields: GoField[], outer: number[] = []): [string, Field][] {
-  return fields.flatMap(({ type, tags }): [string, Field][] => {
+  return fields.flatMap(({ type, printed, tags }): [string, Field][] => {
     const [name = '', ...options] = (tags.json ?? '').split(',')
     const number = Number(tags.protobuf?.split(',')[1])
     const proto = number ? [...outer, number] : undefined
@@ -26,7 +26,9 @@ function flatten(fields: GoField[], outer: number[] = []): [string, Field][] {
     }
     // `omitempty` has no effect on a struct.
     const omitted = options.includes('omitzero') || (options.includes('omitempty') && type.kind !== 'struct')
-    return [[name, { type: typeText(type), proto, always: omitted ? undefined : true }]]
+    const text = typeText(type)
+    const goType = printed === printType(text) ? undefined : printed
+    return [[name, { type: text, goType, proto, always: omitted ? undefined : true }]]
   })
 }
 

@@ -5,6 +5,8 @@
 
 export interface GoField {
   type: GoType
+  /** The type as Go prints it, such as `[]v1.Capability`. */
+  printed: string
   tags: Record<string, string>
 }
 
@@ -50,7 +52,7 @@ function typeSection(program: Buffer): Section {
   return section
 }
 
-/** `k8s.io/api/core/v1` and `*v1.Pod` give `api.core.v1.Pod`. */
+/** `k8s.io/api/core/v1` and `v1.Pod` give `api.core.v1.Pod`. */
 const definitionName = (packagePath: string, name: string): string =>
   `${packagePath.replace('k8s.io/', '').replaceAll('/', '.')}${name.slice(name.indexOf('.'))}`
 
@@ -92,9 +94,13 @@ export class GoTypes {
     return { text: bytes.toString('utf8', start, end), end }
   }
 
+  private printedAt(at: number): string {
+    // A type shares its name with the pointer to it, so most names begin with a star.
+    return this.textAt(this.section.bytes.readUInt32LE(at + AT.name)).text.replace(/^\*/, '')
+  }
+
   private structName(at: number): string {
-    const text = (offset: number) => this.textAt(this.section.bytes.readUInt32LE(at + offset)).text
-    return definitionName(text(AT.package), text(AT.name))
+    return definitionName(this.textAt(this.section.bytes.readUInt32LE(at + AT.package)).text, this.printedAt(at))
   }
 
   private tagsAt(nameAt: number): Record<string, string> {
@@ -108,7 +114,8 @@ export class GoTypes {
     const first = this.follow(at + AT.fields)
     return Array.from({ length: this.section.bytes.readUInt32LE(at + AT.fieldCount) }, (_, index) => {
       const field = first + index * FIELD_BYTES
-      return { tags: this.tagsAt(this.follow(field)), type: this.typeAt(this.follow(field + 8)) }
+      const type = this.follow(field + 8)
+      return { tags: this.tagsAt(this.follow(field)), type: this.typeAt(type), printed: this.printedAt(type) }
     })
   }
 
