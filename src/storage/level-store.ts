@@ -1,0 +1,168 @@
+import { limits } from '../runtime/limits.js'
+import { createLogger, type Logger } from '../runtime/log.js'
+import { EntryCache } from './entry-cache.js'
+import { Fanout } from './fanout.js'
+import { HistoryExpiry } from './history-expiry.js'
+import { wellFormed } from './keys.js'
+import { type Folder, openFolder } from './level/folder.js'
+import { encodeNumber, forgetChange, markers } from './level/layout.js'
+import { type KeyRange, Snapshot } from './level/snapshot.js'
+import { type Write, Writer } from './level/writer.js'
+import type { Change, Entry, Guard, ListOptions, Page, Store, Watch, WatchOptions } from './store.js'
+import { Compacted, FutureRevision } from './store.js'
+import { Watcher, type WatchSource } from './watcher.js'
+
+export { UnusableStore } from './level/folder.js'
+
+export interface LevelStoreOptions {
+  /** How long history is kept, at the least. */
+  historyMs?: number
+  /** How much a watcher may leave unread before it gets Overflow. */
+  backlogBytes?: number
+  /** The bound on entries held in memory. */
+  cacheBytes?: number
+  log?: Logger
+}
+
+const defaultCacheBytes = 32 << 20
+
+/** Opens or creates the store in `dir`. Throws UnusableStore if it is locked, damaged or of a newer format. */
+export async function openLevelStore(dir: string, options: LevelStoreOptions = {}): Promise<Store> {
+  return new LevelStore(await openFolder(dir), options)
+}
+
+class LevelStore implements Store {
+  readonly #cache: EntryCache
+  readonly #fanout: Fanout
+  readonly #writer: Writer
+  readonly #expiry: HistoryExpiry
+  readonly #watchSource: WatchSource
+  readonly #running = new Set<Promise<unknown>>()
+  #oldest: number
+  #compacting: Promise<unknown> = Promise.resolve()
+  #closing?: Promise<void>
+
+  constructor(
+    private readonly folder: Folder,
+    options: LevelStoreOptions,
+  ) {
+    const { historyMs = limits.watchHistoryMs, backlogBytes = limits.watchBacklogBytes } = options
+    const { cacheBytes = defaultCacheBytes, log = createLogger() } = options
+    this.#oldest = folder.oldest
+    this.#cache = new EntryCache(cacheBytes)
+    this.#fanout = new Fanout(folder.newest)
+    this.#writer = new Writer(folder.db, this.#cache, this.#fanout)
+    this.#watchSource = {
+      fanout: this.#fanout,
+      backlogBytes,
+      readHistory: (scope, after, until) =>
+        // The first write takes revision 2, so there is no gap between 0 and 1.
+        this.#read(Math.max(after, 1), (snapshot) => snapshot.history(scope, after, until)),
+    }
+    this.#expiry = new HistoryExpiry(historyMs, (revision) => this.#expire(revision, log))
+    if (folder.oldest < folder.newest) this.#expiry.written(folder.newest)
+  }
+
+  revision(): Promise<number> {
+    return Promise.resolve(this.#fanout.revision)
+  }
+
+  async get(key: string, revision = this.#fanout.revision): Promise<Entry | undefined> {
+    this.#checkOpen()
+    if (revision === this.#fanout.revision) return this.#writer.committed(wellFormed(key))
+    return this.#read(revision, (snapshot) => snapshot.get(wellFormed(key), revision))
+  }
+
+  list(prefix: string, { after, limit, revision = this.#fanout.revision }: ListOptions = {}): Promise<Page> {
+    return this.#read(revision, (snapshot) => snapshot.list(keyRange(prefix, after), revision, limit || Infinity))
+  }
+
+  count(prefix: string, { after, revision = this.#fanout.revision }: ListOptions = {}): Promise<number> {
+    return this.#read(revision, (snapshot) => snapshot.count(keyRange(prefix, after), revision))
+  }
+
+  async put(key: string, value: Buffer, expected: number, guard?: Guard): Promise<Entry> {
+    return (await this.#write({ key, value, expected, guard })).current!
+  }
+
+  async delete(key: string, expected: number, guard?: Guard): Promise<number> {
+    return (await this.#write({ key, expected, guard })).revision
+  }
+
+  watch(scope: string, after: number, options: WatchOptions): Watch {
+    return new Watcher(this.#watchSource, wellFormed(scope), after, options)
+  }
+
+  async compact(revision: number): Promise<void> {
+    this.#checkOpen()
+    if (revision > this.#fanout.revision) throw new FutureRevision(this.#fanout.revision)
+    const compaction = this.#compacting.then(() => this.#forgetUpTo(revision))
+    this.#compacting = Promise.allSettled([compaction])
+    await this.#track(compaction)
+  }
+
+  close(): Promise<void> {
+    this.#fanout.close()
+    return (this.#closing ??= this.#finish())
+  }
+
+  async #finish(): Promise<void> {
+    await Promise.allSettled(this.#running)
+    this.#expiry.stop()
+    await this.folder.close()
+  }
+
+  async #write({ key, value, expected, guard }: Write): Promise<Change> {
+    this.#checkOpen()
+    guard &&= { key: wellFormed(guard.key), revision: guard.revision }
+    const change = await this.#track(this.#writer.submit({ key: wellFormed(key), value, expected, guard }))
+    this.#expiry.written(change.revision)
+    return change
+  }
+
+  /** The check and the snapshot fall in one tick, so no compaction can come between them. */
+  async #read<T>(revision: number, read: (snapshot: Snapshot) => Promise<T>): Promise<T> {
+    this.#checkOpen()
+    if (revision < this.#oldest) throw new Compacted(this.#oldest)
+    if (revision > this.#fanout.revision) throw new FutureRevision(this.#fanout.revision)
+    return this.#track(this.#withSnapshot(read))
+  }
+
+  async #withSnapshot<T>(read: (snapshot: Snapshot) => Promise<T>): Promise<T> {
+    const snapshot = new Snapshot(this.folder.db, this.#cache)
+    return read(snapshot).finally(() => snapshot.close())
+  }
+
+  #forgetUpTo(revision: number): Promise<void> {
+    return this.#withSnapshot(async (snapshot) => {
+      for await (const records of snapshot.log(this.#oldest, revision)) {
+        this.#oldest = records.at(-1)!.revision
+        await this.#writer.sync((batch) => {
+          for (const record of records) forgetChange(batch, record)
+          batch.put(markers.oldest, encodeNumber(this.#oldest))
+        })
+      }
+    })
+  }
+
+  #expire(revision: number, log: Logger): void {
+    if (this.#closing) return
+    this.compact(revision).catch((error: Error) => log.error('history could not be compacted', { error }))
+  }
+
+  /** Makes `close` wait for the work. */
+  #track<T>(work: Promise<T>): Promise<T> {
+    const forget = () => this.#running.delete(work)
+    this.#running.add(work)
+    work.then(forget, forget)
+    return work
+  }
+
+  #checkOpen(): void {
+    if (this.#closing) throw new Error('the store is closed')
+  }
+}
+
+function keyRange(prefix: string, after: string | undefined): KeyRange {
+  return { prefix: wellFormed(prefix), after: after && wellFormed(after) }
+}

@@ -1,0 +1,175 @@
+import type { EntryCache } from '../entry-cache.js'
+import { compareKeys, endOfPrefix, isInScope } from '../keys.js'
+import { changeBytes, entryBytes } from '../sizes.js'
+import type { Change, Entry, Page } from '../store.js'
+import type { HistoryPage } from '../watcher.js'
+import type { Database, LogRecord } from './layout.js'
+import { decodeEntry, decodeLogRecord, decodeNumber, entryKey, logKey, markers } from './layout.js'
+import { replacedKey, withoutSection } from './layout.js'
+
+export interface KeyRange {
+  prefix: string
+  after?: string
+}
+
+/** A key and the revision at which it stood, 0 if it was absent. */
+type Version = Pick<Entry, 'key' | 'revision'>
+
+const pageBytes = 4 << 20
+const rowsPerRead = 1000
+const highWaterMarkBytes = 1 << 20
+
+/** One frozen view of the database. An older revision is read from it by undoing what the log says came later. */
+export class Snapshot {
+  readonly #options: { snapshot: ReturnType<Database['snapshot']> }
+
+  constructor(
+    private readonly db: Database,
+    private readonly cache: EntryCache,
+  ) {
+    this.#options = { snapshot: db.snapshot() }
+  }
+
+  close(): Promise<void> {
+    return this.#options.snapshot.close()
+  }
+
+  async get(key: string, revision: number): Promise<Entry | undefined> {
+    const newest = this.#newest(key)
+    if (newest && newest.revision <= revision) return newest
+    const stoodAt = (await this.#changedSince(revision, (changed) => changed === key)).get(key)
+    return stoodAt ? this.#load({ key, revision: stoodAt }) : undefined
+  }
+
+  async list(range: KeyRange, revision: number, limit: number): Promise<Page> {
+    const changed = await this.#changedSince(revision, (key) => isInRange(key, range))
+    const unchanged = await this.#readUnchanged(range, changed, limit)
+    const restored = versionsPresent(changed)
+    const versions: (Entry | Version)[] = [...unchanged, ...restored]
+    if (restored.length > 0) versions.sort((a, b) => compareKeys(a.key, b.key))
+
+    const entries: Entry[] = []
+    let bytes = 0
+    for (const version of versions) {
+      if (entries.length >= limit || bytes >= pageBytes) break
+      const entry = 'value' in version ? version : this.#load(version)
+      entries.push(entry)
+      bytes += entryBytes(entry)
+    }
+    return { entries, revision, more: entries.length < versions.length }
+  }
+
+  async count(range: KeyRange, revision: number): Promise<number> {
+    const changed = await this.#changedSince(revision, (key) => isInRange(key, range))
+    let count = versionsPresent(changed).length
+    for await (const keys of chunks(this.db.keys(this.#scan(bounds(range))))) {
+      count += keys.filter((key) => !changed.has(withoutSection(key))).length
+    }
+    return count
+  }
+
+  async history(scope: string, after: number, until: number): Promise<HistoryPage> {
+    const changes: Change[] = []
+    let bytes = 0
+    for await (const records of this.log(after, until)) {
+      for (const record of records.filter(({ key }) => isInScope(key, scope))) {
+        const change = this.#change(record)
+        changes.push(change)
+        bytes += changeBytes(change)
+        if (bytes >= pageBytes || changes.length >= rowsPerRead) return { changes, reached: record.revision }
+      }
+    }
+    return { changes, reached: until }
+  }
+
+  /** The log in (`after`, `until`], a chunk at a time. */
+  async *log(after: number, until: number): AsyncGenerator<LogRecord[]> {
+    if (after >= until) return
+    const iterator = this.db.iterator(this.#scan({ gt: logKey(after), lte: logKey(until) }))
+    for await (const rows of chunks(iterator)) yield rows.map(decodeLogRecord)
+  }
+
+  /** For each key of concern that was written after `revision`, the revision at which it stood then. */
+  async #changedSince(revision: number, concerns: (key: string) => boolean): Promise<Map<string, number>> {
+    const changed = new Map<string, number>()
+    for await (const records of this.log(revision, decodeNumber(this.#read(markers.newest)))) {
+      for (const { key, replaced } of records) if (concerns(key) && !changed.has(key)) changed.set(key, replaced)
+    }
+    return changed
+  }
+
+  /** Reads one entry beyond a full page, which tells whether there is more. */
+  async #readUnchanged(range: KeyRange, changed: Map<string, number>, limit: number): Promise<Entry[]> {
+    const entries: Entry[] = []
+    let bytes = 0
+    const iterator = this.db.iterator(this.#scan(bounds(range)))
+    for await (const rows of chunks(iterator, Math.min(limit + 1 + changed.size, rowsPerRead))) {
+      for (const [storedKey, stored] of rows) {
+        const entry = decodeEntry(withoutSection(storedKey), stored)
+        if (changed.has(entry.key)) continue
+        entries.push(this.#shared(entry))
+        if (entries.length > limit || bytes >= pageBytes) return entries
+        bytes += entryBytes(entry)
+      }
+    }
+    return entries
+  }
+
+  #change({ key, revision, deleted, replaced }: LogRecord): Change {
+    const current = deleted ? undefined : this.#load({ key, revision })
+    const previous = replaced > 0 ? this.#load({ key, revision: replaced }) : undefined
+    return { key, revision, current, previous }
+  }
+
+  #load({ key, revision }: Version): Entry {
+    const cached = this.cache.peek(key, revision)
+    if (cached) return cached
+    const value = this.#read(replacedKey(revision))
+    const entry = value ? { key, value, revision } : this.#newest(key)
+    if (entry?.revision !== revision) throw new Error(`the store is damaged: revision ${revision} has no value`)
+    return entry
+  }
+
+  #newest(key: string): Entry | undefined {
+    const stored = this.#read(entryKey(key))
+    return stored && this.#shared(decodeEntry(key, stored))
+  }
+
+  /** Prefers the cache's object, whose decoding callers may have memoised. */
+  #shared(entry: Entry): Entry {
+    return this.cache.peek(entry.key, entry.revision) ?? entry
+  }
+
+  #read(storedKey: string): Buffer | undefined {
+    return this.db.getSync(storedKey, this.#options)
+  }
+
+  #scan<Bounds>(range: Bounds) {
+    return { ...range, ...this.#options, highWaterMarkBytes }
+  }
+}
+
+function versionsPresent(changed: Map<string, number>): Version[] {
+  return Array.from(changed, ([key, revision]) => ({ key, revision })).filter(({ revision }) => revision > 0)
+}
+
+function isInRange(key: string, { prefix, after }: KeyRange): boolean {
+  return key.startsWith(prefix) && (after === undefined || compareKeys(key, after) > 0)
+}
+
+function bounds({ prefix, after }: KeyRange) {
+  const lt = endOfPrefix(entryKey(prefix))
+  const startsAtPrefix = after === undefined || compareKeys(after, prefix) < 0
+  return startsAtPrefix ? { gte: entryKey(prefix), lt } : { gt: entryKey(after), lt }
+}
+
+async function* chunks<Row>(
+  iterator: { nextv(size: number): Promise<Row[]>; close(): Promise<void> },
+  size = rowsPerRead,
+): AsyncGenerator<Row[]> {
+  try {
+    for (let rows = await iterator.nextv(size); rows.length > 0; rows = await iterator.nextv(size)) yield rows
+  } finally {
+    await iterator.close()
+  }
+}
