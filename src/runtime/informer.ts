@@ -1,0 +1,148 @@
+import type { KubeObject } from '../../apis/meta.js'
+import { Backoff, pause } from './backoff.js'
+import type { ApiClient, RequestOptions } from './client.js'
+import { ApiError } from './errors.js'
+
+export interface InformerTimings {
+  /** The server is asked to end each watch after this long, up to half as long again, and gets a new one. */
+  watchMs: number
+  /** A watch that says nothing for this long after it should have ended is taken for dead. */
+  graceMs: number
+  firstRetryMs: number
+  maxRetryMs: number
+}
+
+export const informerTimings: InformerTimings = { watchMs: 20_000, graceMs: 5000, firstRetryMs: 100, maxRetryMs: 3000 }
+
+export interface InformerOptions<T, Kept> {
+  path: string
+  query?: RequestOptions['query']
+  timings?: InformerTimings
+  keyOf(object: T): string
+  /** The part of an object that is worth holding. */
+  keep(object: T): Kept
+  /** Called after the cache has changed. After a list it is called for everything, changed or not. */
+  onChange(next: Kept | undefined, previous: Kept | undefined): void
+  /** Called after each whole list, once its changes have been told. */
+  onListed?(): void
+  /** Called for each failure, and with nothing when a watch works again. */
+  onHealth?(failure?: unknown): void
+}
+
+/** A watch that ends sooner than this is not renewed at once, so a server that hangs up cannot make us spin. */
+const SHORTEST_SOUND_WATCH_MS = 1000
+
+/** 410: the server has forgotten that revision. 504 with this cause: it has not reached it, as after a restore. */
+function needsNewList(error: unknown): boolean {
+  if (!(error instanceof ApiError)) return false
+  return error.code === 410 || (error.details?.causes ?? []).some(({ reason }) => reason === 'ResourceVersionTooLarge')
+}
+
+/** Mirrors a collection by list and watch until it is stopped. The cache changes only on an event or a whole list. */
+export class Informer<T extends KubeObject, Kept> {
+  #items = new Map<string, Kept>()
+  #revision?: string
+  #listed = false
+  #failure?: { error: unknown; since: number }
+  readonly #stop = new AbortController()
+  readonly #timings: InformerTimings
+  readonly #running: Promise<void>
+
+  constructor(
+    private readonly client: ApiClient,
+    private readonly options: InformerOptions<T, Kept>,
+  ) {
+    this.#timings = options.timings ?? informerTimings
+    this.#running = this.#run()
+  }
+
+  get items(): ReadonlyMap<string, Kept> {
+    return this.#items
+  }
+
+  /** Whether a whole list has ever arrived. */
+  get listed(): boolean {
+    return this.#listed
+  }
+
+  /** While the cache is not being kept current: the latest error, and the `performance.now()` of the first. */
+  get failure(): { error: unknown; since: number } | undefined {
+    return this.#failure
+  }
+
+  async stop(): Promise<void> {
+    this.#stop.abort()
+    await this.#running
+  }
+
+  async #run(): Promise<void> {
+    const { signal } = this.#stop
+    const backoff = new Backoff(this.#timings.firstRetryMs, this.#timings.maxRetryMs)
+    while (!signal.aborted) {
+      let watchedFrom = Infinity
+      try {
+        if (this.#revision === undefined) await this.#list()
+        await this.#watch(() => (watchedFrom = performance.now()))
+      } catch (error) {
+        if (signal.aborted) return
+        if (needsNewList(error)) this.#revision = undefined
+        else this.#fail(error)
+      }
+      if (performance.now() - watchedFrom >= SHORTEST_SOUND_WATCH_MS) backoff.reset()
+      else await pause(backoff.next(), signal)
+    }
+  }
+
+  #fail(error: unknown): void {
+    this.#failure = { error, since: this.#failure?.since ?? performance.now() }
+    this.options.onHealth?.(error)
+  }
+
+  async #list(): Promise<void> {
+    const { options } = this
+    const { watchMs, graceMs } = this.#timings
+    const request = { query: options.query, signal: this.#stop.signal, timeoutMs: 2 * watchMs + graceMs }
+    const items = new Map<string, Kept>()
+    let revision: string | undefined
+    for await (const page of this.client.pages<T>(options.path, request)) {
+      for (const object of page.items) items.set(options.keyOf(object), options.keep(object))
+      revision = page.metadata.resourceVersion
+    }
+
+    const previous = this.#items
+    this.#items = items
+    this.#revision = revision
+    this.#listed = true
+    for (const [key, kept] of previous) if (!items.has(key)) options.onChange(undefined, kept)
+    for (const [key, kept] of items) options.onChange(kept, previous.get(key))
+    options.onListed?.()
+  }
+
+  async #watch(onOpen: () => void): Promise<void> {
+    const { options } = this
+    const timeoutSeconds = Math.ceil((this.#timings.watchMs * (1 + Math.random() / 2)) / 1000)
+    const events = this.client.watch<T>(options.path, {
+      query: { ...options.query, resourceVersion: this.#revision, allowWatchBookmarks: true, timeoutSeconds },
+      signal: this.#stop.signal,
+      timeoutMs: timeoutSeconds * 1000 + this.#timings.graceMs,
+      onOpen: () => {
+        onOpen()
+        if (!this.#failure) return
+        this.#failure = undefined
+        options.onHealth?.()
+      },
+    })
+    for await (const { type, object } of events) {
+      if (type !== 'BOOKMARK')
+        this.#record(options.keyOf(object), type === 'DELETED' ? undefined : options.keep(object))
+      this.#revision = object.metadata.resourceVersion
+    }
+  }
+
+  #record(key: string, next: Kept | undefined): void {
+    const previous = this.#items.get(key)
+    if (next === undefined) this.#items.delete(key)
+    else this.#items.set(key, next)
+    if (next !== undefined || previous !== undefined) this.options.onChange(next, previous)
+  }
+}
