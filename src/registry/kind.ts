@@ -68,7 +68,7 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
 
 /** How a kind appears to clients. A version may override any of it, and then sees objects in that version. */
 export interface Presentation<T extends KubeObject> {
-  /** The columns after Name. Default: Age alone. */
+  /** The columns after Name, or all of them if one has the format `name`. Default: Age alone. */
   columns?: readonly Column<T>[]
   /** Field selectors beyond `metadata.name` and `metadata.namespace`. */
   selectable?: readonly SelectableField<T>[]
@@ -89,6 +89,8 @@ export interface KindVersion<T extends KubeObject = KubeObject> extends Presenta
   deprecation?: string
   /** Defaults of this version's own, applied before conversion. */
   defaults?(object: KubeObject): void
+  /** Further checks for writes in this version, after the kind's own. Sees objects in the storage version. */
+  validate?(object: T, old?: T): FieldError[]
   /** Unset: it differs from the storage version in `apiVersion` alone. */
   conversion?: Conversion<T>
 }
@@ -134,7 +136,7 @@ export interface SyncRules<T extends KubeObject> {
   /** Why this object stays on the hub, if it does. */
   staysOnHub?(object: T): string | undefined
   /** Removes what belongs to one cluster. Gets a copy whose status and generic metadata are already stripped. */
-  prepare?(object: T): void
+  prepare?(object: T, original?: T): void
   /**
    * Paths, such as `spec.ports[0].appProtocol`, of fields that some supported cluster lacks and whose value here means
    * the same as leaving them out. A target may go without them, and without all below them, and lose nothing.

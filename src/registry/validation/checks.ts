@@ -87,3 +87,14 @@ export function ipFamilyOf(text: string): 'IPv4' | 'IPv6' | undefined {
 
 export const ipAddress = (text: string, path: string): FieldError[] =>
   ipFamilyOf(text) ? [] : [invalid(path, text, 'must be a valid IP address, (e.g. 10.9.8.7 or 2001:db8::ffff)')]
+
+/** Joins findings in order, so that a check can be written as `isWrong && error`. */
+export function collect<T extends FieldError | string>(...found: (T | T[] | false | undefined)[]): T[] {
+  return found.flatMap((finding) => finding || []) as T[]
+}
+
+/** A test that holds for each value that it has been given before. */
+export function repeats<T>(): (value: T) => boolean {
+  const seen = new Set<T>()
+  return (value) => seen.size === seen.add(value).size
+}

@@ -1,0 +1,26 @@
+import type { KubeObject, LabelSelector } from '../../../apis/meta.js'
+import { formatSelector } from '../../runtime/selectors.js'
+import { column } from '../columns.js'
+
+/** Ways of filling a Table's cells that several kinds share. */
+
+export const selectorCell = (selector: LabelSelector | undefined): string => formatSelector(selector ?? {}) || '<none>'
+
+/** The first `most` items, and how many are left out. */
+export function abridged(items: readonly string[], most: number, separator = ','): string {
+  const shown = items.slice(0, most).join(separator)
+  return items.length > most ? `${shown} + ${items.length - most} more...` : shown
+}
+
+export const createdAtColumn = column<KubeObject>('Created At', ({ metadata }) => metadata.creationTimestamp, {
+  type: 'date',
+})
+
+/** The name of a class, marked if one of these annotations makes it the default. */
+export const classNameColumn = (...annotations: string[]) =>
+  column<KubeObject>(
+    'Name',
+    ({ metadata }) =>
+      annotations.some((key) => metadata.annotations?.[key] === 'true') ? `${metadata.name} (default)` : metadata.name,
+    { format: 'name' },
+  )
