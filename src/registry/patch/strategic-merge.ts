@@ -88,7 +88,7 @@ class Merger {
         previous = unordered.slice(0, current.length)
       }
     }
-    if (items) setOwn(target, key, arrange(this.visit(items), order, previous, mergeKey))
+    if (items) setOwn<unknown>(target, key, arrange(this.visit(items), order, previous, mergeKey))
   }
 
   private deleteFromList(target: JsonObject, key: string, values: unknown): void {
@@ -97,7 +97,7 @@ class Merger {
     if (!Array.isArray(current) || !Array.isArray(values)) return
     const unwanted = new Set(values)
     const kept = this.visit(current).filter((item) => !unwanted.has(item))
-    setOwn(target, key, kept)
+    setOwn<unknown>(target, key, kept)
   }
 
   /** A patch that names one item over and over would walk that item's lists each time. */
@@ -123,7 +123,7 @@ function fieldSchema(schema: Schema | undefined, key: string): Schema | undefine
 
 function setOrDelete(target: JsonObject, key: string, value: unknown): void {
   if (value === undefined) delete target[key]
-  else setOwn(target, key, value)
+  else setOwn<unknown>(target, key, value)
 }
 
 function asList(value: unknown): unknown[] {
