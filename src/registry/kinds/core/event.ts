@@ -36,6 +36,13 @@ const firstSeen = (event: Event) => event.firstTimestamp ?? event.eventTime
 const lastSeen = (event: Event) =>
   event.series ? event.series.lastObservedTime : (event.lastTimestamp ?? firstSeen(event))
 
+const LIFETIME_MS = 60 * 60_000
+
+function expiresAt(event: Event): number {
+  const created = Date.parse(event.metadata.creationTimestamp ?? '')
+  return Math.max(created, Date.parse(lastSeen(event) ?? '') || created) + LIFETIME_MS
+}
+
 function sourceCell(event: Event): string {
   const instance = event.source?.host || event.reportingInstance
   return instance ? `${componentOf(event)}, ${instance}` : componentOf(event)
@@ -75,9 +82,7 @@ export const eventKind: Kind<Event> = {
   ],
   createOnUpdate: true,
   nameProblems: pathSegmentProblems,
-  defaults(event) {
-    event.involvedObject ??= {}
-  },
+  expiresAt,
   validate: validateEvent,
   columns,
   selectable: [...selectable('involvedObject', 'reportingComponent'), { name: 'source', value: componentOf }],

@@ -1,0 +1,55 @@
+import { type FieldError, invalid } from '../../../runtime/field-errors.js'
+import { qualifiedNameProblems } from '../../../runtime/names.js'
+import { compareQuantities } from '../../../runtime/quantity.js'
+import { collect } from '../../validation/checks.js'
+
+export type ResourceList = Record<string, string>
+
+const COMPUTE = ['cpu', 'memory', 'ephemeral-storage']
+
+export const countedResources = [
+  'pods',
+  'resourcequotas',
+  'services',
+  'replicationcontrollers',
+  'secrets',
+  'configmaps',
+  'persistentvolumeclaims',
+  'services.nodeports',
+  'services.loadbalancers',
+]
+
+const QUOTA_RESOURCES = [
+  ...COMPUTE.flatMap((name) => [name, `requests.${name}`, `limits.${name}`]),
+  'requests.storage',
+  ...countedResources,
+]
+
+export const isQuotaResource = (name: string): boolean =>
+  QUOTA_RESOURCES.includes(name) || /^(requests\.)?hugepages-/.test(name)
+
+/** Defined outside Kubernetes, as a device is. */
+export const isExtendedResource = (name: string): boolean => name.includes('/') && !name.includes('kubernetes.io/')
+
+export function resourceNameProblems(name: string): string[] {
+  const problems = qualifiedNameProblems(name)
+  if (problems.length > 0 || name.includes('/')) return problems
+  return collect(name !== 'storage' && !isQuotaResource(name) && 'must be a standard resource type or fully qualified')
+}
+
+export function containerResourceProblems(name: string): string[] {
+  const quotable = !name.startsWith('requests.') && qualifiedNameProblems(`requests.${name}`).length === 0
+  return collect(
+    resourceNameProblems(name),
+    !name.includes('/') &&
+      !COMPUTE.includes(name) &&
+      !name.startsWith('hugepages-') &&
+      'must be a standard resource for containers',
+    isExtendedResource(name) && !quotable && "doesn't follow extended resource name standard",
+  )
+}
+
+export const validateQuantitySigns = (list: ResourceList | undefined, path: string): FieldError[] =>
+  Object.entries(list ?? {})
+    .filter(([, amount]) => compareQuantities(amount, '0') < 0)
+    .map(([name, amount]) => invalid(`${path}[${name}]`, amount, 'must be greater than or equal to 0'))
