@@ -59,20 +59,20 @@ export const specialTypes = {
   schemaOrStrings: `${EXTENSIONS}.JSONSchemaPropsOrStringArray`,
 } as const
 
-function lazyTable<T>(file: string): (key: string) => T | undefined {
+function lazyTable<T>(file: string): () => ReadonlyMap<string, T> {
+  const read = () => JSON.parse(readFileSync(new URL(file, import.meta.url), 'utf8')) as Record<string, T>
   let table: Map<string, T> | undefined
-  return (key) => {
-    table ??= new Map(Object.entries(JSON.parse(readFileSync(new URL(file, import.meta.url), 'utf8')) as object))
-    return table.get(key)
-  }
+  return () => (table ??= new Map(Object.entries(read())))
 }
 
-export const definitionOf = lazyTable<Definition>('definitions.json')
-const kindTable = lazyTable<KindRecord>('kinds.json')
+export const allDefinitions = lazyTable<Definition>('definitions.json')
+const allKinds = lazyTable<KindRecord>('kinds.json')
+
+export const definitionOf = (name: string): Definition | undefined => allDefinitions().get(name)
 
 /** DeleteOptions exists in every group and version. */
 export const kindRecordOf = (apiVersion: string, kind: string): KindRecord | undefined =>
-  kindTable(`${kind === 'DeleteOptions' ? 'v1' : apiVersion} ${kind}`)
+  allKinds().get(`${kind === 'DeleteOptions' ? 'v1' : apiVersion} ${kind}`)
 
 /** A field's type, split into its outermost marker and the rest. */
 export function splitType(type: string): { marker?: '*' | '[]' | '{}'; inner: string } {

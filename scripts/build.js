@@ -11,4 +11,6 @@ run(process.execPath, 'node_modules/typescript/bin/tsc')
 for (const file of readdirSync('schemas').filter((name) => name.endsWith('.json'))) {
   copyFileSync(`schemas/${file}`, `dist/schemas/${file}`)
 }
+const { writeDescriptions } = await import('../dist/schemas/descriptions.js')
+writeDescriptions()
 for (const program of Object.values(JSON.parse(readFileSync('package.json', 'utf8')).bin)) chmodSync(program, 0o755)
