@@ -128,7 +128,7 @@ function mapCoercer(item: Coercer, goType: string): Coercer {
       walk.path.pop()
       walk.owner = owner
       if (coerced === undefined) delete value[key]
-      else if (coerced !== value[key]) setOwn(value, key, coerced)
+      else if (coerced !== value[key]) setOwn<unknown>(value, key, coerced)
       if (coerced !== undefined) size++
     }
     return size > 0 ? value : undefined

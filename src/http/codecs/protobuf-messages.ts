@@ -161,10 +161,8 @@ function readMessage(bytes: Buffer, layout: Layout, depth: number, into: JsonObj
   return into
 }
 
-const ENVELOPE: Layout = new Map([
-  [1, numbered({ apiVersion: 'string', kind: 'string' })],
-  [2, { name: 'raw', type: 'buffer' }],
-] as const)
+const ENVELOPE: Layout = new Map()
+ENVELOPE.set(1, numbered({ apiVersion: 'string', kind: 'string' })).set(2, { name: 'raw', type: 'buffer' })
 
 /** Reads what follows the magic bytes: the object's kind, and the object. Throws plain errors. */
 export function decodeEnvelope(bytes: Buffer): JsonObject {
