@@ -1,15 +1,10 @@
 import fc from 'fast-check'
 import assert from 'node:assert/strict'
-import { readFileSync } from 'node:fs'
-import protobuf from 'protobufjs/minimal.js'
 import t from 'tap'
 import { builtInSchema } from '../../../schemas/index.js'
 import { decodeProtobuf } from '../../../src/http/codecs/protobuf.js'
 import { coerceBuiltIn } from '../../../src/registry/coerce.js'
-
-/** What kubectl 1.34 sent for each command, in base64. */
-const captured = Object.entries(JSON.parse(readFileSync(new URL('kubectl-bodies.json', import.meta.url), 'utf8')))
-const bodyOf = (command) => Buffer.from(captured.find(([line]) => line.startsWith(command))[1], 'base64')
+import { captured, capturedBody, encode, protobufBody } from '../../support/protobuf.js'
 
 async function read(bytes) {
   const object = await decodeProtobuf(bytes)
@@ -17,24 +12,10 @@ async function read(bytes) {
   return object
 }
 
-/** A message from its fields by number: integers, text, bytes or further messages. A list repeats its field. */
-function encode(fields) {
-  const writer = protobuf.Writer.create()
-  for (const [number, values] of Object.entries(fields)) {
-    for (const value of [values].flat()) {
-      if (typeof value === 'number') writer.uint32(number << 3).int64(value)
-      else writer.uint32((number << 3) | 2).bytes(value.constructor === Object ? encode(value) : Buffer.from(value))
-    }
-  }
-  return Buffer.from(writer.finish())
-}
-const body = (apiVersion, kind, fields) =>
-  Buffer.concat([Buffer.from('k8s\0'), encode({ 1: { 1: apiVersion, 2: kind }, 2: fields })])
-
 t.test("kubectl's bodies read as their JSON would", async (t) => {
   const labels = { app: 'web' }
   const containers = [{ name: 'nginx', image: 'nginx', ports: [{ containerPort: 80 }], resources: {} }]
-  t.strictSame(await read(bodyOf('create deployment')), {
+  t.strictSame(await read(capturedBody('create deployment')), {
     apiVersion: 'apps/v1',
     kind: 'Deployment',
     metadata: { name: 'web', labels },
@@ -46,13 +27,13 @@ t.test("kubectl's bodies read as their JSON would", async (t) => {
     },
     status: {},
   })
-  t.strictSame((await read(bodyOf('create namespace'))).metadata, { name: 'web' })
-  t.strictSame((await read(bodyOf('create secret'))).data, { password: Buffer.from('é1').toString('base64') })
-  t.strictSame((await read(bodyOf('create quota'))).spec, { hard: { cpu: '500m', memory: '1Gi' } })
-  t.equal((await read(bodyOf('create poddisruptionbudget'))).spec.minAvailable, '50%')
-  t.equal((await read(bodyOf('create service'))).spec.ports[0].targetPort, 8080)
-  t.strictSame((await read(bodyOf('create token'))).spec, { expirationSeconds: 3600 })
-  t.strictSame((await read(bodyOf('auth can-i'))).spec.resourceAttributes, {
+  t.strictSame((await read(capturedBody('create namespace'))).metadata, { name: 'web' })
+  t.strictSame((await read(capturedBody('create secret'))).data, { password: Buffer.from('é1').toString('base64') })
+  t.strictSame((await read(capturedBody('create quota'))).spec, { hard: { cpu: '500m', memory: '1Gi' } })
+  t.equal((await read(capturedBody('create poddisruptionbudget'))).spec.minAvailable, '50%')
+  t.equal((await read(capturedBody('create service'))).spec.ports[0].targetPort, 8080)
+  t.strictSame((await read(capturedBody('create token'))).spec, { expirationSeconds: 3600 })
+  t.strictSame((await read(capturedBody('auth can-i'))).spec.resourceAttributes, {
     namespace: 'default',
     verb: 'get',
     resource: 'pods',
@@ -61,18 +42,20 @@ t.test("kubectl's bodies read as their JSON would", async (t) => {
 
 t.test('types with a JSON form of their own', async (t) => {
   const metadata = { 8: { 1: 86400 }, 17: { 7: { 1: '{"f:spec":{}}' } } }
-  const lease = await read(body('coordination.k8s.io/v1', 'Lease', { 1: metadata, 2: { 4: { 1: 1, 2: 2000 } } }))
+  const lease = await read(
+    protobufBody('coordination.k8s.io/v1', 'Lease', { 1: metadata, 2: { 4: { 1: 1, 2: 2000 } } }),
+  )
   t.strictSame(lease.metadata, {
     creationTimestamp: '1970-01-02T00:00:00Z',
     managedFields: [{ fieldsV1: { 'f:spec': {} } }],
   })
   t.strictSame(lease.spec, { renewTime: '1970-01-01T00:00:01.000002Z' })
-  t.has(await read(body('apps/v1', 'ControllerRevision', { 2: { 1: '{"a":[1]}' }, 3: -5 })), {
+  t.has(await read(protobufBody('apps/v1', 'ControllerRevision', { 2: { 1: '{"a":[1]}' }, 3: -5 })), {
     data: { a: [1] },
     revision: -5,
   })
   const review = await read(
-    body('authorization.k8s.io/v1', 'SubjectAccessReview', { 2: { 5: { 1: 'scopes', 2: { 1: ['a', 'b'] } } } }),
+    protobufBody('authorization.k8s.io/v1', 'SubjectAccessReview', { 2: { 5: { 1: 'scopes', 2: { 1: ['a', 'b'] } } } }),
   )
   t.strictSame(review.spec, { extra: { scopes: ['a', 'b'] } })
 })
@@ -81,13 +64,13 @@ t.test('inlined structs, packed lists, unknown fields and odd keys', async (t) =
   const volume = { 1: 'settings', 2: { 19: { 1: { 1: 'web' } } } }
   const spec = { 1: volume, 7: { 1: '__proto__', 2: 'a' }, 14: { 4: [Buffer.from([1, 2]), 3] }, 999: 'newer' }
   t.equal(
-    JSON.stringify((await read(body('v1', 'Pod', { 2: spec }))).spec),
+    JSON.stringify((await read(protobufBody('v1', 'Pod', { 2: spec }))).spec),
     '{"volumes":[{"name":"settings","configMap":{"name":"web"}}],"nodeSelector":{"__proto__":"a"},"securityContext":{"supplementalGroups":[1,2,3]}}',
   )
 })
 
 t.test('DeleteOptions are read in any group', async (t) => {
-  t.strictSame(await read(body('example.com/v7', 'DeleteOptions', { 1: 0, 4: 'Orphan' })), {
+  t.strictSame(await read(protobufBody('example.com/v7', 'DeleteOptions', { 1: 0, 4: 'Orphan' })), {
     apiVersion: 'example.com/v7',
     kind: 'DeleteOptions',
     gracePeriodSeconds: 0,
@@ -98,12 +81,12 @@ t.test('DeleteOptions are read in any group', async (t) => {
 t.test('bad bodies get 400', async (t) => {
   const refused = (bytes, message) => t.rejects(decodeProtobuf(bytes), { code: 400, message })
   await refused(Buffer.from('{}'), /does not appear to be a protobuf message/)
-  await refused(body('v1', 'Widget', {}), /no kind "Widget" is registered for version "v1"/)
-  await refused(body('v1', 'Pod', { 1: 7 }), /wrong wireType = 0/)
-  await refused(body('v1', 'Pod', { 1: { 7: 2 ** 60 } }), /within ±2\^53/)
-  await refused(bodyOf('create deployment').subarray(0, 60), /out of range/)
+  await refused(protobufBody('v1', 'Widget', {}), /no kind "Widget" is registered for version "v1"/)
+  await refused(protobufBody('v1', 'Pod', { 1: 7 }), /wrong wireType = 0/)
+  await refused(protobufBody('v1', 'Pod', { 1: { 7: 2 ** 60 } }), /within ±2\^53/)
+  await refused(capturedBody('create deployment').subarray(0, 60), /out of range/)
   const deep = Array.from({ length: 300 }).reduce((inner) => encode({ 28: inner }), encode({}))
-  const crd = body('apiextensions.k8s.io/v1', 'CustomResourceDefinition', { 2: { 7: { 4: { 1: deep } } } })
+  const crd = protobufBody('apiextensions.k8s.io/v1', 'CustomResourceDefinition', { 2: { 7: { 4: { 1: deep } } } })
   await refused(crd, /more than 256 levels/)
 })
 
