@@ -15,6 +15,9 @@ export const limits = {
   jsonPatchOperations: 10_000,
   strategicMergeItems: 1_000_000,
   celEvaluationMs: 100,
+  celRulesPerObjectMs: 2000,
+  celStringLength: 4 * MiB,
+  celListItems: 1_000_000,
   watchHistoryMs: 5 * 60_000,
   watchBacklogBytes: 16 * MiB,
 } as const
