@@ -7,9 +7,9 @@ import { column } from '../columns.js'
 export const selectorCell = (selector: LabelSelector | undefined): string => formatSelector(selector ?? {}) || '<none>'
 
 /** The first `most` items, and how many are left out. */
-export function abridged(items: readonly string[], most: number, separator = ','): string {
+export function abridged(items: readonly string[], most: number, separator = ',', count = items.length): string {
   const shown = items.slice(0, most).join(separator)
-  return items.length > most ? `${shown} + ${items.length - most} more...` : shown
+  return count > most ? `${shown} + ${count - most} more...` : shown
 }
 
 export const createdAtColumn = column<KubeObject>('Created At', ({ metadata }) => metadata.creationTimestamp, {

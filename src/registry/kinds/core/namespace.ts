@@ -10,6 +10,7 @@ import { problemsAt } from '../../validation/metadata.js'
 
 export type Namespace = BuiltIn<V1Namespace>
 
+const IMMORTAL = ['default', 'kube-system', 'kube-public']
 const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion']
 
 function labelWithName({ metadata }: Namespace): void {
@@ -58,6 +59,11 @@ export const namespaceKind: Kind<Namespace> = {
   prepareUpdate(next, old) {
     next.spec = old.spec
   },
+  hasSpecFinalizers: true,
+  prepareDelete(namespace) {
+    namespace.status = { ...namespace.status, phase: 'Terminating' }
+  },
+  undeletable: ({ metadata }) => (IMMORTAL.includes(metadata.name) ? 'this namespace may not be deleted' : undefined),
   validate: ({ spec }) => (spec?.finalizers ?? []).flatMap(validateFinalizer),
   validateStatus,
   columns: [column('Status', ({ status }) => status?.phase ?? ''), ageColumn],

@@ -1,78 +1,72 @@
-import { BlockList } from 'node:net'
 import { type FieldError, invalid } from '../../../runtime/field-errors.js'
 import { collect, ipAddress, ipFamilyOf } from '../../validation/checks.js'
 
 /** IP addresses and ranges, as the API's older fields accept them: with leading zeros, which earn a warning. */
 
 export interface Range {
-  address: string
-  family: 'ipv4' | 'ipv6'
+  /** The whole address in binary digits: 32 or 128 of them. */
+  bits: string
   prefix: number
 }
 
-const withoutLeadingZeros = (address: string) =>
-  address.includes(':') ? address : address.split('.').map(Number).join('.')
+const binary = (value: number, width: number) => value.toString(2).padStart(width, '0')
+
+function bitsOf(address: string): string {
+  if (!address.includes(':')) return address.replace(/(\d+)\.?/g, (_, part) => binary(Number(part), 8))
+  const groupBits = (group: string) => (group.includes('.') ? bitsOf(group) : group && binary(parseInt(group, 16), 16))
+  const [head = '', tail = ''] = address.split('::').map((half) => half.split(':').map(groupBits).join(''))
+  return head.padEnd(128 - tail.length, '0') + tail
+}
+
+const dotted = (bits: string) => [0, 8, 16, 24].map((at) => parseInt(bits.slice(at, at + 8), 2)).join('.')
 
 export function parseRange(text: string): Range | undefined {
-  const [, address = '', bits] = /^([^/]+)\/(\d+)$/.exec(text) ?? []
-  const family = ipFamilyOf(address)
-  if (!family || Number(bits) > (family === 'IPv4' ? 32 : 128)) return undefined
-  return { address: withoutLeadingZeros(address), family: family === 'IPv4' ? 'ipv4' : 'ipv6', prefix: Number(bits) }
+  const [, address = '', prefix] = /^([^/]+)\/(\d+)$/.exec(text) ?? []
+  if (!ipFamilyOf(address)) return undefined
+  const range = { bits: bitsOf(address), prefix: Number(prefix) }
+  return range.prefix <= range.bits.length ? range : undefined
 }
 
-export function rangeContains(range: Range, address: string): boolean {
-  const list = new BlockList()
-  list.addSubnet(range.address, range.prefix, range.family)
-  return list.check(withoutLeadingZeros(address), address.includes(':') ? 'ipv6' : 'ipv4')
-}
+export const isStrictSubset = (inner: Range, outer: Range): boolean =>
+  inner.bits.length === outer.bits.length &&
+  inner.prefix > outer.prefix &&
+  inner.bits.startsWith(outer.bits.slice(0, outer.prefix))
 
 export const validateRange = (text: string, path: string): FieldError[] =>
   parseRange(text) ? [] : [invalid(path, text, 'must be a valid CIDR value, (e.g. 10.9.8.0/24 or 2001:db8::/64)')]
 
-const LOCAL_RANGES = {
-  loopback: ['127.0.0.0/8', '::1/128'],
-  'link-local': ['169.254.0.0/16', 'fe80::/10'],
-  'link-local multicast': ['224.0.0.0/24', 'ff02::/10'],
-}
-const LINK_LOCAL_MULTICAST_V6 = /^ff.2:/i
-
-function isIn(address: string, ranges: string[]): boolean {
-  return ranges.map(parseRange).some((range) => range && rangeContains(range, address))
-}
+const LOCAL_RANGES: [name: string, bits: RegExp][] = [
+  ['loopback range (127.0.0.0/8, ::1/128)', /^(01111111.{24}|0{127}1)$/],
+  ['link-local range (169.254.0.0/16, fe80::/10)', /^(1010100111111110.{16}|1111111010.{118})$/],
+  ['link-local multicast range (224.0.0.0/24, ff02::/10)', /^(1110{21}.{8}|1{8}.{4}0010.{112})$/],
+]
 
 /** An address at which something can be reached from another machine. */
 export function validateReachableAddress(address: string, path: string): FieldError[] {
   if (!ipFamilyOf(address)) return ipAddress(address, path)
-  if (isIn(address, ['0.0.0.0/32', '::/128'])) return [invalid(path, address, `may not be unspecified (${address})`)]
-  // Of the IPv6 multicast range, only the addresses of link-local scope are meant.
-  if (/^ff..:/i.test(address) && !LINK_LOCAL_MULTICAST_V6.test(address)) return []
-  return Object.entries(LOCAL_RANGES)
-    .filter(([, ranges]) => isIn(address, ranges))
-    .map(([name, ranges]) => invalid(path, address, `may not be in the ${name} range (${ranges.join(', ')})`))
+  const bits = bitsOf(address)
+  if (!bits.includes('1')) return [invalid(path, address, `may not be unspecified (${address})`)]
+  const local = LOCAL_RANGES.find(([, pattern]) => pattern.test(bits))
+  return local ? [invalid(path, address, `may not be in the ${local[0]}`)] : []
 }
 
 export function addressWarnings(address: string | undefined, path: string): string[] {
-  if (!address || !ipFamilyOf(address)) return []
-  const standard = withoutLeadingZeros(address)
+  if (!address || ipFamilyOf(address) !== 'IPv4') return []
+  const standard = dotted(bitsOf(address))
   return collect(
     standard !== address &&
       `${path}: non-standard IP address "${address}" will be considered invalid in a future Kubernetes release: use "${standard}"`,
   )
 }
 
-function networkAddress({ address, prefix }: Range): string {
-  const masked = (part: string, i: number) => Number(part) & (0xff00 >> Math.min(Math.max(prefix - 8 * i, 0), 8))
-  return address.split('.').map(masked).join('.')
-}
-
 export function rangeWarnings(text: string, path: string): string[] {
-  const range = parseRange(text)
-  if (range?.family !== 'ipv4') return []
-  const network = `${networkAddress(range)}/${range.prefix}`
-  const standard = `${range.address}/${range.prefix}`
+  const { bits = '', prefix } = parseRange(text) ?? {}
+  if (bits.length !== 32) return []
+  const network = `${dotted(bits.slice(0, prefix).padEnd(32, '0'))}/${prefix}`
+  const standard = `${dotted(bits)}/${prefix}`
   return collect(
     network !== standard &&
-      `${path}: CIDR value "${text}" is ambiguous in this context (should be "${network}" or "${range.address}/32"?)`,
+      `${path}: CIDR value "${text}" is ambiguous in this context (should be "${network}" or "${dotted(bits)}/32"?)`,
     standard !== text &&
       `${path}: non-standard CIDR value "${text}" will be considered invalid in a future Kubernetes release: use "${network}"`,
   )

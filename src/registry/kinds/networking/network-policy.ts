@@ -7,7 +7,7 @@ import type { Kind } from '../../kind.js'
 import { collect, each, oneOf, portNumber, portNumberOrName } from '../../validation/checks.js'
 import { validateLabelSelector } from '../../validation/metadata.js'
 import { selectorCell } from '../cells.js'
-import { parseRange, rangeContains, rangeWarnings, validateRange } from './addresses.js'
+import { isStrictSubset, parseRange, rangeWarnings, validateRange } from './addresses.js'
 
 export type NetworkPolicy = BuiltIn<V1NetworkPolicy>
 
@@ -57,8 +57,7 @@ function validateIpBlock({ cidr, except }: V1IPBlock, path: string): FieldError[
   return each(except, `${path}.except`, (text, at) => {
     const hole = parseRange(text)
     if (!hole) return validateRange(text, at)
-    const inside = hole.family === block.family && hole.prefix > block.prefix && rangeContains(block, hole.address)
-    return inside ? [] : [invalid(at, text, 'must be a strict subset of `cidr`')]
+    return isStrictSubset(hole, block) ? [] : [invalid(at, text, 'must be a strict subset of `cidr`')]
   })
 }
 
