@@ -41,6 +41,9 @@ export interface WatchEvent<T> {
 /** No whole answer came. The request may or may not have been carried out. */
 export class TransportError extends Error {}
 
+export const hasCode = (error: unknown, ...codes: number[]): error is ApiError =>
+  error instanceof ApiError && codes.includes(error.code)
+
 const TIMEOUT_MS = 30_000
 const CONNECT_TIMEOUT_MS = 10_000
 const PAGE_SIZE = 250
@@ -93,17 +96,25 @@ export class ApiClient {
 
   /** The decoded answer, or undefined if it is empty. */
   async request<T>(method: string, path: string, options: RequestOptions = {}): Promise<T> {
-    const text = await this.text(method, path, options)
-    const answer = parseOrUndefined(text)
-    if (answer === undefined && text !== '') throw this.#failure('its answer is not JSON')
-    return answer as T
+    return this.#decode<T>(await this.text(method, path, options))
   }
 
   /** The answer as it came. */
   async text(method: string, path: string, options: RequestOptions = {}): Promise<string> {
     try {
-      return await (await this.#open(method, path, options)).text()
+      return await (await this.#open(method, path, options)).body.text()
     } catch (error) {
+      throw this.#explain(error)
+    }
+  }
+
+  /** A document with its ETag, or undefined if it still has the one given. */
+  async getIfChanged<T>(path: string, etag?: string): Promise<{ document: T; etag?: string } | undefined> {
+    try {
+      const { headers, body } = await this.#open('GET', path, { headers: etag ? { 'if-none-match': etag } : {} })
+      return { document: this.#decode<T>(await body.text()), etag: headers.etag?.toString() }
+    } catch (error) {
+      if (hasCode(error, 304)) return undefined
       throw this.#explain(error)
     }
   }
@@ -146,7 +157,8 @@ export class ApiClient {
     options: RequestOptions & { onOpen?: () => void } = {},
   ): AsyncGenerator<WatchEvent<T>> {
     try {
-      const body = await this.#open('GET', path, { timeoutMs: 0, ...options, query: { ...options.query, watch: true } })
+      const query = { ...options.query, watch: true }
+      const { body } = await this.#open('GET', path, { timeoutMs: 0, ...options, query })
       options.onOpen?.()
       for await (const line of linesOf(body)) {
         const event = parseOrUndefined(line)
@@ -165,7 +177,7 @@ export class ApiClient {
     await Promise.all([...this.#pools].map((pool) => pool.destroy()))
   }
 
-  async #open(method: string, path: string, options: RequestOptions, again = false): Promise<AsyncBody> {
+  async #open(method: string, path: string, options: RequestOptions, again = false): Promise<Dispatcher.ResponseData> {
     const credentials = await this.connection.credentials()
     const { body, contentType = 'application/json', signal, timeoutMs = TIMEOUT_MS } = options
     const answer = await this.#poolFor(credentials).request({
@@ -180,10 +192,10 @@ export class ApiClient {
       },
       body: encode(body),
       signal,
-      headersTimeout: Math.min(timeoutMs || TIMEOUT_MS, options.query?.watch ? TIMEOUT_MS : Infinity),
+      headersTimeout: timeoutMs || TIMEOUT_MS,
       bodyTimeout: timeoutMs,
     })
-    if (answer.statusCode < 300) return answer.body
+    if (answer.statusCode < 300) return answer
     const refusal = errorOfAnswer(answer.statusCode, await answer.body.text())
     if (refusal.code !== 401 || again || !this.connection.refused) throw refusal
     this.connection.refused()
@@ -205,6 +217,12 @@ export class ApiClient {
     return pool
   }
 
+  #decode<T>(text: string): T {
+    const answer = parseOrUndefined(text)
+    if (answer === undefined && text !== '') throw this.#failure('its answer is not JSON')
+    return answer as T
+  }
+
   #failure(why: string, cause?: unknown): TransportError {
     return new TransportError(`cannot talk to ${this.#origin}: ${why}`, { cause })
   }
@@ -216,8 +234,6 @@ export class ApiClient {
     return this.#failure(messageOf(first), error)
   }
 }
-
-type AsyncBody = Dispatcher.ResponseData['body']
 
 const NEWLINE = 0x0a
 

@@ -1,0 +1,63 @@
+import {
+  CLUSTER_UID_HEADER,
+  syncerPaths,
+  type HeartbeatReply,
+  type OrderReport,
+  type Shape,
+  type TargetReport,
+} from '../apis/cellplane/syncer-protocol.js'
+import type { GroupResource } from '../apis/meta.js'
+import { ApiClient, hasCode, type Connection } from '../src/runtime/client.js'
+import type { HeldOrder } from './orders/book.js'
+
+/** Well below the silence after which a target is not Ready, so that one lost connection does not cost its health. */
+const HEARTBEAT_TIMEOUT_MS = 10_000
+
+/** The syncer's endpoint on the hub. */
+export class Hub {
+  readonly client: ApiClient
+
+  constructor(connection: Connection, clusterUID: string) {
+    this.client = new ApiClient({
+      ...connection,
+      async credentials() {
+        const credentials = await connection.credentials()
+        return { ...credentials, headers: { ...credentials.headers, [CLUSTER_UID_HEADER]: clusterUID } }
+      },
+    })
+  }
+
+  heartbeat(): Promise<HeartbeatReply> {
+    return this.client.request('POST', syncerPaths.heartbeats, { body: {}, timeoutMs: HEARTBEAT_TIMEOUT_MS })
+  }
+
+  shape({ group, resource }: GroupResource, version: string): Promise<Shape> {
+    return this.client.request('GET', syncerPaths.shapes, { query: { group, resource, version } })
+  }
+
+  async reportTarget(report: TargetReport): Promise<void> {
+    await this.client.text('POST', syncerPaths.reports, { body: report })
+  }
+
+  /** False if the order has been replaced. */
+  reportOrder(order: HeldOrder, report: OrderReport): Promise<boolean> {
+    return unlessReplaced(this.client.text('PUT', `${pathOf(order)}/status`, { body: report }))
+  }
+
+  /** False if the order has been replaced. */
+  confirmDelete(order: HeldOrder): Promise<boolean> {
+    return unlessReplaced(this.client.text('DELETE', pathOf(order), { query: { uid: order.uid } }))
+  }
+}
+
+const pathOf = (order: HeldOrder) => syncerPaths.order(order.workspace, order.hubNamespace, order.name)
+
+async function unlessReplaced(request: Promise<unknown>): Promise<boolean> {
+  try {
+    await request
+    return true
+  } catch (error) {
+    if (hasCode(error, 404, 409)) return false
+    throw error
+  }
+}

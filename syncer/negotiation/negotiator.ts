@@ -1,0 +1,169 @@
+import type { Negotiated, Shape } from '../../apis/cellplane/syncer-protocol.js'
+import { qualified, type GroupResource } from '../../apis/meta.js'
+import type { SyncedResource } from '../../apis/workload/sync-target.js'
+import { Backoff } from '../../src/runtime/backoff.js'
+import { messageOf } from '../../src/runtime/errors.js'
+import { jsonEqual } from '../../src/runtime/json.js'
+import { WorkQueue } from '../../src/runtime/work-queue.js'
+import type { Surroundings } from '../surroundings.js'
+import { chooseVersion, lookUpOffer, type Agreement } from './choose.js'
+import { discover, lacksResource, servedVersions, type Discovery, type Endpoint } from './discovery.js'
+import { ClusterShapes, kindKey } from './openapi.js'
+
+export const resourceKey = ({ group, resource }: GroupResource): string => qualified(resource, group)
+
+const SURVEY = 'survey'
+
+/** Keeps an agreement for each of the hub's offers. What cannot be read leaves the last agreement standing. */
+export class Negotiator {
+  /** The API server's version, once it has been read. */
+  version?: string
+  /** What could not be read at the last look. */
+  warning?: string
+  #offers: readonly SyncedResource[] = []
+  #agreements = new Map<string, Agreement>()
+  #discovery?: Discovery
+  readonly #hubShapes = new Map<string, Map<string, Shape>>()
+  readonly #clusterShapes: ClusterShapes
+  readonly #backoff: Backoff
+  readonly #queue = new WorkQueue(() => this.#run(), {
+    concurrency: 1,
+    onError: (error) => this.around.troubles.note('negotiating', error),
+  })
+
+  constructor(
+    private readonly around: Surroundings,
+    /** Called after each look, with whether it found anything new. */
+    private readonly onSurveyed: (changed: boolean) => void,
+  ) {
+    this.#clusterShapes = new ClusterShapes(around.cluster.client)
+    this.#backoff = new Backoff(around.timings.firstRetryMs, around.timings.maxRetryMs)
+  }
+
+  get answers(): Negotiated[] {
+    return [...this.#agreements.values()].map(({ answer }) => answer)
+  }
+
+  agreementOn(resource: GroupResource): Agreement | undefined {
+    return this.#agreements.get(resourceKey(resource))
+  }
+
+  /** Where existing objects can be reached: in the agreed version, or else in any. Undefined while that is unknown. */
+  endpointOf(resource: GroupResource): Endpoint | 'absent' | undefined {
+    const discovery = this.#discovery
+    if (!discovery) return undefined
+    const endpoint = this.agreementOn(resource)?.endpoint ?? servedVersions(discovery, resource)[0]
+    return endpoint ?? (lacksResource(discovery, resource) ? 'absent' : undefined)
+  }
+
+  setOffers(offers: readonly SyncedResource[]): void {
+    const termsOf = (list: typeof offers) => list.map((one) => [resourceKey(one), one.versions, one.identityHash])
+    const pending = offers.filter(({ state }) => state === 'Pending')
+    const changed = !jsonEqual(termsOf(offers), termsOf(this.#offers))
+    this.#offers = offers
+    // An offer is made anew when the hub's schema changes.
+    for (const offer of pending) this.#hubShapes.delete(resourceKey(offer))
+    if (changed || pending.length > 0 || !this.#discovery) this.lookAgain()
+  }
+
+  lookAgain(): void {
+    this.#queue.add(SURVEY)
+  }
+
+  stop(): Promise<void> {
+    return this.#queue.stop()
+  }
+
+  async #run(): Promise<void> {
+    const before = this.#findings()
+    const settled = await this.#survey().catch((error: unknown) => {
+      this.warning = `discovery fails: ${messageOf(error)}`
+      return false
+    })
+    if (settled) this.#backoff.reset()
+    this.#queue.addAfter(SURVEY, settled ? this.around.timings.discoveryMs : this.#backoff.next())
+    this.onSurveyed(!jsonEqual(before, this.#findings()))
+  }
+
+  #findings(): unknown {
+    const { served = [], broken, ready } = this.#discovery ?? {}
+    return [this.version, this.answers, [...served], broken, ready]
+  }
+
+  /** True if every offer could be answered. */
+  async #survey(): Promise<boolean> {
+    const { cluster } = this.around
+    const offers = this.#offers
+    await cluster.confirmIdentity()
+    const { gitVersion } = await cluster.client.request<{ gitVersion: string }>('GET', '/version')
+    const discovery = await discover(cluster.client)
+    const { shapes, failure } = await this.#clusterShapes.read(offers.flatMap((offer) => servedOf(offer, discovery)))
+
+    const agreements = new Map<string, Agreement>()
+    let settled = true
+    for (const offer of offers) {
+      const hubShapes = await this.#hubShapesOf(offer, discovery)
+      const found = chooseVersion(offer, discovery, {
+        hub: (version) => hubShapes.get(version),
+        cluster: (endpoint) => shapes.get(kindKey(endpoint)),
+      })
+      const agreement = found ?? this.agreementOn(offer)
+      if (agreement) agreements.set(resourceKey(offer), agreement)
+      settled &&= found !== undefined
+    }
+
+    if (this.#differsFrom(gitVersion, agreements)) cluster.noteChange()
+    this.#logNews(agreements)
+    this.version = gitVersion
+    this.#discovery = discovery
+    this.#agreements = agreements
+    this.warning = warningOf(discovery, failure)
+    return settled
+  }
+
+  /** Whether the cluster has another version than before, or another schema for an agreed version. */
+  #differsFrom(version: string, agreements: Map<string, Agreement>): boolean {
+    if (this.version !== undefined && this.version !== version) return true
+    return [...agreements].some(([key, { answer }]) => {
+      const old = this.#agreements.get(key)?.answer
+      return (
+        old !== undefined && old.negotiatedVersion === answer.negotiatedVersion && !jsonEqual(old.shape, answer.shape)
+      )
+    })
+  }
+
+  #logNews(agreements: Map<string, Agreement>): void {
+    for (const [resource, { answer }] of agreements) {
+      const { state, negotiatedVersion: version, message } = answer
+      const old = this.#agreements.get(resource)?.answer
+      if (old?.state === state && old.negotiatedVersion === version) continue
+      this.around.log.info('negotiated', { resource, state, version, message })
+    }
+  }
+
+  /** Those of the served versions that the hub gives. */
+  async #hubShapesOf(offer: SyncedResource, discovery: Discovery): Promise<Map<string, Shape>> {
+    const known = this.#hubShapes.get(resourceKey(offer)) ?? new Map<string, Shape>()
+    this.#hubShapes.set(resourceKey(offer), known)
+    try {
+      for (const version of offer.versions) {
+        if (known.has(version) || typeof lookUpOffer(discovery, offer, version) === 'string') continue
+        known.set(version, await this.around.hub.shape(offer, version))
+      }
+    } catch (error) {
+      this.around.troubles.note("reading the hub's schemas", error)
+    }
+    return known
+  }
+}
+
+function servedOf(offer: SyncedResource, discovery: Discovery): Endpoint[] {
+  return offer.versions
+    .map((version) => lookUpOffer(discovery, offer, version))
+    .filter((one) => typeof one !== 'string')
+}
+
+function warningOf({ broken }: Discovery, schemaFailure: unknown): string | undefined {
+  if (schemaFailure !== undefined) return `reading the cluster's OpenAPI fails: ${messageOf(schemaFailure)}`
+  return broken.length > 0 ? `discovery fails for ${broken.toSorted().join(', ')}` : undefined
+}

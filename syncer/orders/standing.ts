@@ -1,0 +1,92 @@
+/** Whose an object on the cluster is. */
+import { isSystemNamespace } from '../../apis/cellplane/names.js'
+import type { Copy } from '../cluster/copy.js'
+import { isForNamespace, type HeldOrder } from './book.js'
+import type { Outcome } from './outcome.js'
+
+export interface Self {
+  targetUID: string
+  /** The namespace that the syncer runs in. */
+  namespace?: string
+}
+
+/** A namespace goes by what it stands for, so that it can pass to a successor of the same name on the hub. */
+function marksFor(order: HeldOrder, { targetUID }: Self): Copy['marks'] {
+  const { workspace, hubNamespace } = order
+  return isForNamespace(order)
+    ? { targetUID, workspace, hubNamespace }
+    : { targetUID, sourceUID: order.spec.object.uid }
+}
+
+function compareMarks(copy: Copy, order: HeldOrder, self: Self): 'all' | 'stripped' | 'other' {
+  const found = new Map(Object.entries(copy.marks))
+  const wanted = Object.entries(marksFor(order, self))
+  if (wanted.every(([name, value]) => found.get(name) === value)) return 'all'
+  return wanted.every(([name, value]) => (found.get(name) ?? value) === value) ? 'stripped' : 'other'
+}
+
+/** Only such a copy may be deleted. */
+export const isMarkedFor = (copy: Copy, order: HeldOrder, self: Self): boolean =>
+  compareMarks(copy, order, self) === 'all'
+
+/** Also true of a copy whose marks were stripped, if it is the one that was last known. */
+export function isOurs(copy: Copy, order: HeldOrder, self: Self, knownUID = order.status.copy?.uid): boolean {
+  const marks = compareMarks(copy, order, self)
+  return marks === 'all' || (marks === 'stripped' && copy.state.uid === knownUID)
+}
+
+/** Every namespace gets a ServiceAccount `default` from its cluster, so in one that we made it is ours to fill in. */
+export function comesWithNamespace(copy: Copy, order: HeldOrder, self: Self): boolean {
+  const { apiVersion, kind, name } = order.spec.object
+  const isDefaultAccount = apiVersion === 'v1' && kind === 'ServiceAccount' && name === 'default'
+  return isDefaultAccount && compareMarks(copy, order, self) === 'stripped'
+}
+
+const conflict = (message: string): Outcome => ({ phase: 'Blocked', reason: 'Conflict', message })
+
+/** Why a namespace that is not ours cannot be used, if it cannot. */
+export function entryBarrier(namespace: Copy, order: HeldOrder, self: Self): Outcome | undefined {
+  const { name, marks } = namespace
+  const subject = `the namespace "${name}" on the cluster`
+  if (marks.targetUID && marks.targetUID !== self.targetUID) return conflict(`${subject} was made for another target`)
+  if (marks.targetUID || marks.workspace) return conflict(`${subject} was made for another workspace or namespace`)
+  if (name === self.namespace) return conflict(`${subject} is the syncer's own`)
+  if (order.body?.mayEnter && !isSystemNamespace(name)) return undefined
+  return conflict(`${subject} was not made by the syncer, and this workspace may not enter it`)
+}
+
+/** What an object that is not ours means for an order. `rivals` are the other orders for its place. */
+export function clash(copy: Copy, order: HeldOrder, self: Self, rivals: readonly HeldOrder[]): Outcome {
+  const { kind, name } = order.spec.object
+  if (rivals.some((rival) => rival.spec.action === 'Delete' && isMarkedFor(copy, rival, self))) {
+    return { phase: 'Pending', reason: 'Replacing', message: `the copy of an earlier ${kind} "${name}" has yet to go` }
+  }
+  const origin = copy.marks.targetUID ? 'is a copy of another object' : 'was not made by the syncer'
+  return conflict(`${kind} "${name}" already exists in the namespace "${copy.namespace}" on the cluster, and ${origin}`)
+}
+
+/** What a copy that is being deleted still waits for. */
+export function whatHolds({ finalizers = [] }: Copy): string {
+  return finalizers.length > 0 ? `is held by the finalizers ${finalizers.join(', ')}` : 'has yet to go'
+}
+
+export function terminating(copy: Copy, subject: string): Outcome {
+  const message = `${subject} was deleted on the cluster and ${whatHolds(copy)}; it will then be made again`
+  return { phase: 'Pending', reason: 'Terminating', message }
+}
+
+/** Why an object cannot be written into its namespace yet, if it cannot. */
+export function namespaceBarrier(
+  order: HeldOrder | undefined,
+  namespace: Copy | undefined,
+  self: Self,
+): Outcome | undefined {
+  if (!order) return { phase: 'Pending' }
+  const { phase, message } = order.status
+  if (!namespace) {
+    if (phase !== 'Blocked' && phase !== 'Failed') return { phase: 'Pending' }
+    return { phase: 'Blocked', reason: 'NamespaceUnavailable', message: `its namespace cannot be made: ${message}` }
+  }
+  const barrier = isOurs(namespace, order, self) ? undefined : entryBarrier(namespace, order, self)
+  return barrier ?? (namespace.finalizers && terminating(namespace, 'its namespace'))
+}
