@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import type { KubeObject } from '../../apis/meta.js'
+import { CLUSTER_ANNOTATION } from '../../apis/tenancy/workspace.js'
 import { canonicalJson } from './json.js'
 
 /**
@@ -9,12 +10,7 @@ import { canonicalJson } from './json.js'
 export function objectGeneration(object: KubeObject): string {
   const { uid, generation, labels, annotations } = object.metadata
   if (generation) return String(generation)
-  const content = {
-    ...object,
-    apiVersion: undefined,
-    kind: undefined,
-    status: undefined,
-    metadata: { uid, labels, annotations },
-  }
+  const metadata = { uid, labels, annotations: { ...annotations, [CLUSTER_ANNOTATION]: undefined } }
+  const content = { ...object, apiVersion: undefined, kind: undefined, status: undefined, metadata }
   return createHash('sha256').update(canonicalJson(content)).digest('hex').slice(0, 16)
 }

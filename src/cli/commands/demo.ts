@@ -1,0 +1,54 @@
+import { InvalidArgumentError, type Command } from 'commander'
+import { valueAt } from '../../runtime/json.js'
+import { dnsLabelProblems } from '../../runtime/names.js'
+import { examples } from '../client-command.js'
+import { demoReport } from '../demo-report.js'
+import { distinct, pair, type Address, type Pair } from '../flags.js'
+import { print } from '../output.js'
+import { aborted, startFailure, stopSignal, withServerOptions, type ServerFlags } from '../server-command.js'
+
+interface DemoFlags extends ServerFlags {
+  cluster?: Pair[]
+}
+
+function cluster(text: string): Pair {
+  const [name, file] = pair('NAME=KUBECONFIG, such as edge-1=edge.kubeconfig')(text)
+  if (dnsLabelProblems(name).length === 0) return [name, file]
+  throw new InvalidArgumentError('Expected a NAME of lower-case letters, digits and hyphens.')
+}
+
+async function demo(flags: DemoFlags, command: Command): Promise<void> {
+  const signal = stopSignal()
+  print([
+    `Starting a hub, ${flags.cluster ? 'and a syncer for each of your clusters' : 'three simulated clusters and their syncers'}...`,
+  ])
+  const { startDemo } = await import('../../demo/index.js')
+  const clusters = flags.cluster?.map(([name, kubeconfig]) => ({ name, kubeconfig }))
+  const start = (listen: Address) => startDemo({ ...flags, listen, clusters, signal, warn: (line) => print([line]) })
+  const mayMove = command.getOptionValueSource('listen') === 'default' && !flags.externalUrl
+  try {
+    const running = await start(flags.listen).catch((error) => {
+      if (mayMove && valueAt(error, ['code']) === 'EADDRINUSE') return start({ ...flags.listen, port: 0 })
+      throw error
+    })
+    print(demoReport(running))
+    await aborted(signal)
+    await running.close()
+  } catch (error) {
+    if (!signal.aborted) throw startFailure(error, flags)
+  }
+}
+
+export function addDemo(program: Command): void {
+  const command = program
+    .command('demo')
+    .description('run a hub, three simulated clusters of different ages and an example app')
+  withServerOptions(command, '.cellplane-demo')
+    .option(
+      '--cluster <NAME=KUBECONFIG>',
+      'use this real cluster in place of the simulated ones (repeatable)',
+      distinct(cluster),
+    )
+    .addHelpText('after', examples('demo', 'demo --cluster old=old.kubeconfig --cluster new=new.kubeconfig'))
+    .action(demo)
+}

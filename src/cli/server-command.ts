@@ -1,0 +1,59 @@
+/** What `serve` and `demo` have in common. */
+import { Option, type Command } from 'commander'
+import { messageOf } from '../runtime/errors.js'
+import { getOwn, valueAt } from '../runtime/json.js'
+import { clientOptions } from './client-command.js'
+import { address, externalUrl, nonEmpty, type Address } from './flags.js'
+
+export interface ServerFlags {
+  dataDir: string
+  listen: Address
+  externalUrl?: string
+}
+
+const DEFAULT_LISTEN = '127.0.0.1:6443'
+
+function refuseClientOptions(command: Command): void {
+  const given = clientOptions().find((option) => command.parent?.getOptionValue(option.attributeName()) !== undefined)
+  if (given) command.error(`error: ${command.name()} takes no ${given.long}`)
+}
+
+export function withServerOptions(command: Command, defaultDataDir: string): Command {
+  const listen = new Option('--listen <HOST:PORT>', 'the address to serve TLS on; port 0 takes a free one')
+  return command
+    .option('--data-dir <DIR>', 'holds the store, the certificates and admin.kubeconfig', nonEmpty, defaultDataDir)
+    .addOption(listen.argParser(address).default(address(DEFAULT_LISTEN), DEFAULT_LISTEN))
+    .option('--external-url <URL>', 'how clients and syncers reach the hub, if not at that address', externalUrl)
+    .hook('preAction', refuseClientOptions)
+}
+
+const LISTEN_PROBLEMS: Record<string, string> = {
+  EADDRINUSE: 'the port is taken',
+  EADDRNOTAVAIL: 'this machine has no such address',
+  EACCES: 'this user may not open the port',
+  ENOTFOUND: 'the host name is unknown',
+  EAI_AGAIN: 'the host name cannot be looked up',
+}
+
+/** Names the flag that gets around a failure to start. */
+export function startFailure(error: unknown, { listen, dataDir }: ServerFlags): unknown {
+  const [syscall, code] = ['syscall', 'code'].map((key) => valueAt(error, [key]))
+  if (syscall === 'listen' || syscall === 'getaddrinfo') {
+    const problem = getOwn(LISTEN_PROBLEMS, String(code)) ?? messageOf(error)
+    return new Error(`cannot listen on port ${listen.port} of ${listen.host}: ${problem}; choose another with --listen`)
+  }
+  if (error instanceof Error && error.constructor.name === 'UnusableStore')
+    return new Error(`${error.message}; --data-dir chooses another folder`)
+  if (syscall !== 'mkdir') return error
+  return new Error(`cannot use the folder ${dataDir}: ${messageOf(error)}; choose another with --data-dir`)
+}
+
+/** Aborts on Ctrl-C and its like. A signal may come twice, from the terminal and through npm, so repeats are ignored. */
+export function stopSignal(): AbortSignal {
+  const stop = new AbortController()
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort())
+  return stop.signal
+}
+
+export const aborted = (signal: AbortSignal): Promise<unknown> =>
+  signal.aborted ? Promise.resolve() : new Promise((resolve) => signal.addEventListener('abort', resolve))

@@ -1,0 +1,13 @@
+/** Where the package's other files are, whether it runs compiled from dist/ or from source. */
+import { fileURLToPath } from 'node:url'
+
+const fromSource = import.meta.url.endsWith('.ts')
+const besideUs = (path: string) => fileURLToPath(new URL(path, import.meta.url))
+
+export const examplePath = (name: string): string => besideUs(`${fromSource ? '' : '../'}../../examples/${name}`)
+
+/** The arguments with which node runs the syncer. */
+export function syncerProgram(): string[] {
+  if (!fromSource) return [besideUs('../../syncer/main.js')]
+  return ['--import', import.meta.resolve('tsx'), besideUs('../../syncer/main.ts')]
+}

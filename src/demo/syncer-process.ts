@@ -1,0 +1,32 @@
+import { spawn } from 'node:child_process'
+import { closeSync, openSync } from 'node:fs'
+import { syncerProgram } from './package-files.js'
+
+const STOP_WITHIN_MS = 5000
+
+export interface SyncerProcess {
+  /** Says how it ended. */
+  ended: Promise<string>
+  close(): Promise<void>
+}
+
+export function startSyncer(hubKubeconfig: string, clusterKubeconfig: string, logFile: string): SyncerProcess {
+  const log = openSync(logFile, 'a')
+  const flags = ['--hub-kubeconfig', hubKubeconfig, '--cluster-kubeconfig', clusterKubeconfig]
+  // The syncer ends when the channel closes, which it does even if this process is killed.
+  const child = spawn(process.execPath, [...syncerProgram(), ...flags], { stdio: ['ignore', log, log, 'ipc'] })
+  closeSync(log)
+  const ended = new Promise<string>((resolve) => {
+    child.on('error', (error) => resolve(error.message))
+    child.on('exit', (code, signal) => resolve(signal ?? `exit code ${code}`))
+  })
+  return {
+    ended,
+    async close() {
+      child.kill('SIGTERM')
+      const patience = setTimeout(() => child.kill('SIGKILL'), STOP_WITHIN_MS)
+      await ended
+      clearTimeout(patience)
+    },
+  }
+}
