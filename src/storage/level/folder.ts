@@ -10,7 +10,9 @@ export interface Folder {
 }
 
 /** The folder cannot serve as a store. The message is one line, fit to show as it is. */
-export class UnusableStore extends Error {}
+export class UnusableStore extends Error {
+  readonly code = 'UNUSABLE_STORE'
+}
 
 // LevelDB refuses a second open in one process, but gives up the first one's file lock in doing so.
 const openPaths = new Set<string>()
