@@ -14,7 +14,7 @@ const keyMessage = patternMessage(
   'key-name',
 )
 
-function keyProblems(key: string): string[] {
+export function keyProblems(key: string): string[] {
   const isFolder = key === '.' || key === '..'
   return collect(
     key.length > 253 && 'must be no more than 253 characters',

@@ -1,0 +1,167 @@
+import type { LabelSelector } from '../../../../../apis/meta.js'
+import { collect, repeats } from '../../../validation/checks.js'
+import type { Container, PodSpec, Volume } from '../types.js'
+import { POD_SECCOMP, SECCOMP_PREFIX } from './annotations.js'
+import { APP_ARMOR_PREFIX, annotatedProfile } from './app-armor.js'
+import { nanosOf } from './resources.js'
+import { located, type Located, locatedContainers, podAffinityTerms, PREFERRED, REQUIRED } from './walk.js'
+
+const NODE_LABELS = new Map([
+  ['beta.kubernetes.io/arch', 'deprecated since v1.14; use "kubernetes.io/arch" instead'],
+  ['beta.kubernetes.io/os', 'deprecated since v1.14; use "kubernetes.io/os" instead'],
+  ['failure-domain.beta.kubernetes.io/region', 'deprecated since v1.17; use "topology.kubernetes.io/region" instead'],
+  ['failure-domain.beta.kubernetes.io/zone', 'deprecated since v1.17; use "topology.kubernetes.io/zone" instead'],
+  ['beta.kubernetes.io/instance-type', 'deprecated since v1.17; use "node.kubernetes.io/instance-type" instead'],
+  ['node-role.kubernetes.io/master', 'use "node-role.kubernetes.io/control-plane" instead'],
+])
+
+const ANNOTATIONS = new Map([
+  ['scheduler.alpha.kubernetes.io/critical-pod', 'non-functional in v1.16+; use the "priorityClassName" field instead'],
+  ['security.alpha.kubernetes.io/sysctls', 'non-functional in v1.11+; use the "sysctls" field instead'],
+  ['security.alpha.kubernetes.io/unsafe-sysctls', 'non-functional in v1.11+; use the "sysctls" field instead'],
+])
+
+const VOLUME_SOURCES: [keyof Volume, string][] = [
+  ['photonPersistentDisk', 'deprecated in v1.11, non-functional in v1.16+'],
+  ['gitRepo', 'deprecated in v1.11, and disabled by default in v1.33+'],
+  ['scaleIO', 'deprecated in v1.16, non-functional in v1.22+'],
+  ['flocker', 'deprecated in v1.22, non-functional in v1.25+'],
+  ['storageos', 'deprecated in v1.22, non-functional in v1.25+'],
+  ['quobyte', 'deprecated in v1.22, non-functional in v1.25+'],
+  ['glusterfs', 'deprecated in v1.25, non-functional in v1.26+'],
+  ['cephfs', 'deprecated in v1.28, non-functional in v1.31+'],
+  ['rbd', 'deprecated in v1.28, non-functional in v1.31+'],
+]
+
+const OLD_SECCOMP = 'non-functional in v1.27+; use the "seccompProfile" field instead'
+const NO_SELECTOR = 'a null labelSelector results in matching no pod'
+
+function nodeLabelWarnings(spec: PodSpec, path: string): string[] {
+  const at = `${path}.affinity.nodeAffinity`
+  const { [REQUIRED]: binding, [PREFERRED]: preferred } = spec.affinity?.nodeAffinity ?? {}
+  const uses: Located<string>[] = [
+    ...located(binding?.nodeSelectorTerms, `${at}.${REQUIRED}.nodeSelectorTerms`),
+    ...located(preferred, `${at}.${PREFERRED}`).map(
+      ([{ preference }, term]) => [preference, `${term}.preference`] as const,
+    ),
+  ].flatMap(([term, termPath]) =>
+    located(term.matchExpressions, `${termPath}.matchExpressions`).map(([{ key }, item]): Located<string> => [
+      key,
+      `${item}.key`,
+    ]),
+  )
+  for (const [{ topologyKey }, item] of located(spec.topologySpreadConstraints, `${path}.topologySpreadConstraints`))
+    uses.push([topologyKey, `${item}.topologyKey`])
+  return [
+    ...Object.keys(spec.nodeSelector ?? {})
+      .filter((key) => NODE_LABELS.has(key))
+      .map((key) => `${path}.nodeSelector[${key}]: ${NODE_LABELS.get(key)}`),
+    ...uses.filter(([key]) => NODE_LABELS.has(key)).map(([key, use]) => `${use}: ${key} is ${NODE_LABELS.get(key)}`),
+  ]
+}
+
+const selectorWarnings = (terms: Located<{ labelSelector?: LabelSelector }>[]): string[] =>
+  terms.filter(([{ labelSelector }]) => !labelSelector).map(([, at]) => `${at}.labelSelector: ${NO_SELECTOR}`)
+
+function listWarnings({ hostAliases, imagePullSecrets }: PodSpec, path: string): string[] {
+  const seenIp = repeats<string>()
+  const seenSecret = repeats<string>()
+  return [
+    ...located(hostAliases, `${path}.hostAliases`).flatMap(([{ ip }, at]) =>
+      collect(seenIp(ip) && `${at}.ip: duplicate ip "${ip}"`),
+    ),
+    ...located(imagePullSecrets, `${path}.imagePullSecrets`).flatMap(([{ name = '' }, at]) =>
+      collect(
+        !name && `${at}.name: invalid empty name ""`,
+        seenSecret(name) && `${at}.name: duplicate name ${JSON.stringify(name)}`,
+      ),
+    ),
+  ]
+}
+
+function resourceWarnings({ resources }: Container, path: string): string[] {
+  return ['memory', 'ephemeral-storage'].flatMap((name) =>
+    (['limits', 'requests'] as const).flatMap((side) => {
+      const amount = resources?.[side]?.[name]
+      return collect(
+        nanosOf(amount) % 10n ** 9n !== 0n &&
+          `${path}.resources.${side}[${name}]: fractional byte value "${amount}" is invalid, must be an integer`,
+      )
+    }),
+  )
+}
+
+/** A variable may be defined again if the new value, or one in between, builds on the earlier one. */
+function hiddenVariableWarnings({ env }: Container, path: string): string[] {
+  const unused = new Set<string>()
+  return located(env, `${path}.env`).flatMap(([{ name, value = '' }, at]) => {
+    for (const [, used = ''] of value.matchAll(/\$\(([^$()]*)\)/g)) unused.delete(used)
+    const hides = unused.has(name)
+    unused.add(name)
+    return collect(
+      hides && `${at}: hides previous definition of ${JSON.stringify(name)}, which may be dropped when using apply`,
+    )
+  })
+}
+
+function portWarnings(containers: Located<Container>[]): string[] {
+  const byNumber = new Map<string, string>()
+  const byName = new Map<string, string>()
+  return containers.flatMap(([{ ports }, path]) =>
+    located(ports, `${path}.ports`).flatMap(([{ containerPort, protocol, hostIP, hostPort, name }, at]) => {
+      const key = [containerPort, protocol, hostIP, hostPort].join('/')
+      const [twin, namesake] = [byNumber.get(key), name && byName.get(name)]
+      if (!twin) byNumber.set(key, at)
+      if (name && !namesake) byName.set(name, at)
+      return collect(
+        twin && `${at}: duplicate port definition with ${twin}`,
+        namesake &&
+          `${at}: duplicate port name "${name}" with ${namesake}, services and probes that select ports by name will use ${namesake}`,
+      )
+    }),
+  )
+}
+
+/** What is allowed in a Pod or template, but probably not meant. `prefix` is empty, or a template's path and a dot. */
+export function podWarnings(
+  pod: { metadata?: { annotations?: Record<string, string> }; spec: PodSpec },
+  prefix: string,
+): string[] {
+  const { spec, metadata: { annotations = {} } = {} } = pod
+  const path = `${prefix}spec`
+  const containers = locatedContainers(spec, path)
+  const annotated = (key: string, why: string) =>
+    collect(Object.hasOwn(annotations, key) && `${prefix}metadata.annotations[${key}]: ${why}`)
+  return [
+    ...nodeLabelWarnings(spec, path),
+    ...selectorWarnings(located(spec.topologySpreadConstraints, `${path}.topologySpreadConstraints`)),
+    ...[...ANNOTATIONS].flatMap(([key, why]) => annotated(key, why)),
+    ...located(spec.volumes, `${path}.volumes`).flatMap(([volume, at]) =>
+      VOLUME_SOURCES.filter(([source]) => volume[source]).map(([source, why]) => `${at}.${source}: ${why}`),
+    ),
+    ...listWarnings(spec, path),
+    ...(spec.securityContext?.seccompProfile ? [] : annotated(POD_SECCOMP, OLD_SECCOMP)),
+    ...containers.flatMap(([container, at]) => {
+      const { seccompProfile, appArmorProfile } = container.securityContext ?? {}
+      // On a Pod the annotation has been copied to the field by now.
+      const onlyAnnotated = annotatedProfile(annotations, container) && (!prefix || !appArmorProfile)
+      return [
+        ...(seccompProfile ? [] : annotated(SECCOMP_PREFIX + container.name, OLD_SECCOMP)),
+        ...(onlyAnnotated
+          ? annotated(
+              APP_ARMOR_PREFIX + container.name,
+              'deprecated since v1.30; use the "appArmorProfile" field instead',
+            )
+          : []),
+        ...resourceWarnings(container, at),
+        ...hiddenVariableWarnings(container, at),
+      ]
+    }),
+    ...portWarnings(containers),
+    ...collect(
+      (spec.terminationGracePeriodSeconds ?? 0) < 0 &&
+        `${path}.terminationGracePeriodSeconds: must be >= 0; negative values are invalid and will be treated as 1`,
+    ),
+    ...selectorWarnings(podAffinityTerms(spec, path)),
+  ]
+}

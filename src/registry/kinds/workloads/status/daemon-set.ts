@@ -1,0 +1,33 @@
+import type { Copy } from '../../../kind.js'
+import type { DaemonSet, StatusOf } from '../types.js'
+import { all, nonZero, observedGeneration, scaled, type Share, sharesOf, sum } from './rollout.js'
+
+type Status = StatusOf<DaemonSet>
+
+/** A DaemonSet names no count of its own, so its counts are sums over all targets' nodes. */
+export function addUpDaemonSet(set: DaemonSet, copies: readonly Copy<DaemonSet>[]): Status {
+  // A target that has yet to count its nodes is taken to have one, so that it shows as missing.
+  const shares = sharesOf(copies, ({ status }) => status?.desiredNumberScheduled ?? 0).map((share) =>
+    share.fresh ? share : { ...share, wanted: Math.max(share.wanted, 1) },
+  )
+  const updatesItself = set.spec.updateStrategy?.type !== 'OnDelete'
+  const isRolledOut = ({ fresh, wanted, status: { numberAvailable = 0, updatedNumberScheduled = 0 } }: Share<Status>) =>
+    fresh && numberAvailable >= wanted && (!updatesItself || updatedNumberScheduled >= wanted)
+
+  const desired = sum(shares.map(({ wanted }) => wanted))
+  const numberAvailable = scaled(shares, desired, ({ status }) => status.numberAvailable)
+  return {
+    desiredNumberScheduled: desired,
+    currentNumberScheduled: scaled(shares, desired, ({ status }) => status.currentNumberScheduled),
+    numberReady: scaled(shares, desired, ({ status }) => status.numberReady),
+    numberMisscheduled: sum(shares.map(({ status }) => status.numberMisscheduled)),
+    ...nonZero({
+      observedGeneration: observedGeneration(set, shares, all(shares, isRolledOut)),
+      updatedNumberScheduled: scaled(shares, desired, ({ fresh, status }) =>
+        fresh ? status.updatedNumberScheduled : 0,
+      ),
+      numberAvailable,
+      numberUnavailable: desired - numberAvailable,
+    }),
+  }
+}

@@ -1,0 +1,48 @@
+import { isTrue } from '../../../../runtime/conditions.js'
+import type { Copy } from '../../../kind.js'
+import type { Pod, StatusOf } from '../types.js'
+import { all, nonZero, observedGeneration, quoting } from './rollout.js'
+
+type Status = StatusOf<Pod>
+
+const WORST_FIRST = ['Failed', 'Unknown', 'Pending', 'Running', 'Succeeded']
+
+const rank = ({ phase = 'Pending', conditions }: Status): number =>
+  WORST_FIRST.indexOf(phase) * 2 + Number(isTrue(conditions, 'Ready'))
+
+/** A copy that is behind can be running, but neither ready nor finished. */
+function reportOf({ target, current, generation = 0, status }: Copy<Pod>): {
+  target: string
+  fresh: boolean
+  status: Status
+} {
+  // Clusters before 1.34 do not say which generation of a Pod they have seen.
+  const fresh = current && status !== undefined && (status.observedGeneration ?? generation) >= generation
+  if (fresh) return { target, fresh, status }
+  if (status?.phase !== 'Running')
+    return { target, fresh, status: { phase: 'Pending', message: `Waiting for ${target}.` } }
+  const unready = { status: 'False', reason: 'CopyOutdated', message: `Waiting for ${target}.` }
+  const conditions = status.conditions?.map((found) => (found.type === 'Ready' ? { ...found, ...unready } : found))
+  return { target, fresh, status: { ...status, conditions } }
+}
+
+/** A Pod shows the status of the copy that is worst off. */
+export function addUpPod(pod: Pod, copies: readonly Copy<Pod>[]): Status {
+  const reports = copies.map(reportOf)
+  const [worst] = reports.toSorted((a, b) => rank(a.status) - rank(b.status))
+  const { observedGeneration: copyGeneration, conditions, ...shown } = worst?.status ?? {}
+  return {
+    phase: 'Pending',
+    ...shown,
+    ...(worst && shown.phase === 'Failed' && { message: quoting(worst.target, shown) }),
+    ...(conditions && { conditions: conditions.map(({ observedGeneration, ...rest }) => rest) }),
+    ...nonZero({
+      observedGeneration: observedGeneration(
+        pod,
+        reports,
+        all(reports, ({ fresh }) => fresh),
+      ),
+    }),
+    qosClass: pod.status?.qosClass,
+  }
+}
