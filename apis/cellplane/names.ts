@@ -17,6 +17,8 @@ export const labels = {
 export const annotations = {
   /** Block or Drop, in place of the target's `spec.onFieldLoss`. */
   onFieldLoss: `${GROUP}/on-field-loss`,
+  /** On a Delivery: which state of the hub's object it was rendered from. */
+  objectGeneration: `${GROUP}/object-generation`,
 } as const
 
 /** Holds an object that is being deleted while a Ready target still has a copy. */

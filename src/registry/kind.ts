@@ -56,6 +56,12 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
   prepareCreate?(object: T): void
   /** The same on an update of the main resource. A status that has a subresource is already the old one. */
   prepareUpdate?(next: T, old: T): void
+  /** Sets what the write that starts a deletion changes besides `deletionTimestamp`. */
+  prepareDelete?(object: T): void
+  /** Finalizers kept in `spec.finalizers` hold a deletion too, and change only through the `finalize` subresource. */
+  hasSpecFinalizers?: boolean
+  /** Why clients may not delete this object, if so. */
+  undeletable?(object: T): string | undefined
   /** Checks every write to the main resource, with `old` on an update. Generic metadata is checked elsewhere. */
   validate?(object: T, old?: T): FieldError[] | Promise<FieldError[]>
   /** Checks a write to the status subresource. */

@@ -1,0 +1,63 @@
+import { apiVersionOf, type KubeObject } from '../../apis/meta.js'
+import type { Subject } from '../runtime/errors.js'
+import { clone } from '../runtime/json.js'
+import { coerceBuiltIn } from './coerce.js'
+import type { Kind, KindVersion, Scale } from './kind.js'
+
+/** A kind, as seen through one of its versions. */
+export interface Api {
+  kind: Kind
+  version: KindVersion
+  group: string
+  apiVersion: string
+  isStorage: boolean
+  hasStatus: boolean
+  scale?: Scale<KubeObject>
+}
+
+const apisByKind = new WeakMap<Kind, readonly Api[]>()
+
+/** Every version of the kind, served or not, the storage version first. */
+export function apisOf(kind: Kind): readonly Api[] {
+  let apis = apisByKind.get(kind)
+  if (!apis) {
+    apis = kind.versions.map((version, i) => {
+      const group = version.group ?? kind.group
+      const { hasStatus = kind.hasStatus ?? false, scale = kind.scale } = version
+      return {
+        kind,
+        version,
+        group,
+        apiVersion: apiVersionOf(group, version.name),
+        isStorage: i === 0,
+        hasStatus,
+        scale,
+      }
+    })
+    apisByKind.set(kind, apis)
+  }
+  return apis
+}
+
+export const storageApi = (kind: Kind): Api => apisOf(kind)[0] as Api
+
+export const findApi = (kind: Kind, apiVersion: string): Api | undefined =>
+  apisOf(kind).find((api) => api.apiVersion === apiVersion)
+
+export const subjectOf = (api: Api, name?: string): Subject => ({ group: api.group, resource: api.kind.plural, name })
+
+/** Converts an object of any version, which it may alter. A version that is gone differed in its name alone. */
+export function toStorage(kind: Kind, object: KubeObject): KubeObject {
+  const converted = findApi(kind, object.apiVersion)?.version.conversion?.toStorage(object) ?? object
+  converted.apiVersion = storageApi(kind).apiVersion
+  return converted
+}
+
+/** Converts an object of the storage version, which it leaves alone but may share parts with. */
+export function fromStorage({ kind, isStorage, version, apiVersion }: Api, object: KubeObject): KubeObject {
+  if (isStorage) return object
+  if (!version.conversion) return { ...object, apiVersion }
+  const converted = { ...version.conversion.fromStorage(clone(object)), apiVersion }
+  if (!kind.custom) coerceBuiltIn(converted, version.schema())
+  return converted
+}

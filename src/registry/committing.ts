@@ -1,0 +1,75 @@
+/** The last steps of every write: checks on the finished object, and the store. */
+import type { KubeObject } from '../../apis/meta.js'
+import { errors } from '../runtime/errors.js'
+import type { FieldError } from '../runtime/field-errors.js'
+import { limits } from '../runtime/limits.js'
+import { GuardFailed, StaleRevision, type Guard } from '../storage/store.js'
+import { fromStorage } from './api.js'
+import { keyOf } from './keys.js'
+import type { ObjectRequest, Registry, WriteOptions } from './registry.js'
+import { encode, Stored } from './stored.js'
+import { validateStructure } from './structural/index.js'
+import { validateMetadata } from './validation/metadata.js'
+
+const DELETION_MARK_BYTES = 4096
+
+async function problemsWith(request: ObjectRequest, object: KubeObject, old?: KubeObject): Promise<FieldError[]> {
+  const { api, subresource } = request
+  const { kind } = api
+  const ofMetadata = validateMetadata(object.metadata, old?.metadata, kind)
+  if (kind.custom) {
+    const schema = api.version.schema()
+    const ofStructure = await validateStructure(fromStorage(api, object), schema, old && fromStorage(api, old))
+    // The kind's own checks rely on the schema's types.
+    if (ofStructure.length > 0) return [...ofMetadata, ...ofStructure]
+  }
+  const ofKind =
+    old && subresource === 'status' ? kind.validateStatus?.(object, old) : await kind.validate?.(object, old)
+  const ofVersion = subresource === 'status' ? undefined : api.version.validate?.(object, old)
+  return [...ofMetadata, ...(ofKind ?? []), ...(ofVersion ?? [])]
+}
+
+/** Throws unless the object is valid, and passes on what its writer should know. */
+export async function admit(
+  registry: Registry,
+  request: ObjectRequest,
+  { object, old }: { object: KubeObject; old?: KubeObject },
+  { warn }: WriteOptions,
+): Promise<void> {
+  const { group, kind } = request.api
+  const problems = await problemsWith(request, object, old)
+  if (problems.length > 0) throw errors.invalid({ group, kind: kind.kind, name: object.metadata.name }, problems)
+  if (!warn || request.subresource) return
+  kind.warnings?.(object, old).forEach((warning) => warn(warning))
+  for (const rule of registry.admission) {
+    for (const warning of (await rule.warnings?.({ registry, request, object })) ?? []) warn(warning)
+  }
+}
+
+/** Stores the object in place of `expected` (0 means absent). A dry run only shows what would be stored. */
+export async function save(
+  { store }: Registry,
+  request: ObjectRequest,
+  object: KubeObject,
+  { expected, guard, dryRun }: { expected: number; guard?: Guard; dryRun?: boolean },
+): Promise<Stored> {
+  const { kind } = request.api
+  const key = keyOf(kind, request)
+  const value = encode(object)
+  // An object that is already stored must remain deletable, although the deletion's marks make it larger.
+  if (value.length > limits.storedObjectBytes + (object.metadata.deletionTimestamp ? DELETION_MARK_BYTES : 0)) {
+    throw errors.tooLarge(`the limit for a stored object is ${limits.storedObjectBytes} bytes`)
+  }
+  return Stored.shared(kind, dryRun ? { key, value, revision: expected } : await store.put(key, value, expected, guard))
+}
+
+/** Runs a read-then-write again for as long as another writer gets in between. */
+export async function untilCommitted<T>(attempt: () => Promise<T>): Promise<T> {
+  for (;;) {
+    try {
+      return await attempt()
+    } catch (error) {
+      if (!(error instanceof StaleRevision || error instanceof GuardFailed)) throw error
+    }
+  }
+}

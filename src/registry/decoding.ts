@@ -1,0 +1,85 @@
+import type { KubeObject } from '../../apis/meta.js'
+import { errors } from '../runtime/errors.js'
+import { isObject, type JsonObject } from '../runtime/json.js'
+import { storageApi, toStorage, type Api } from './api.js'
+import { coerceBuiltIn, coerceMetadata } from './coerce.js'
+import type { Kind } from './kind.js'
+import type { ObjectRequest, WriteOptions } from './registry.js'
+import { applySchemaDefaults, pruneUnknown } from './structural/index.js'
+
+/** Gives the object, in place, the types and defaults of its schema. Returns the paths of the unknown fields it drops. */
+function conform({ kind, version }: Api, object: object): string[] {
+  const fields = object as JsonObject
+  if (!kind.custom) return coerceBuiltIn(fields, version.schema())
+  const unknown = [...coerceMetadata(fields), ...pruneUnknown(fields, version.schema())]
+  applySchemaDefaults(fields, version.schema())
+  return unknown
+}
+
+/** Tidies what defaults and the kind's own hooks have set, so that equal objects are stored alike. */
+export function normalize(kind: Kind, object: KubeObject): void {
+  conform(storageApi(kind), object)
+}
+
+export function respell({ kind, group }: Api, body: JsonObject, name: string): void {
+  const problems = kind.respell?.(body) ?? []
+  if (problems.length > 0) throw errors.invalid({ group, kind: kind.kind, name }, problems)
+}
+
+function checkType({ apiVersion, kind }: Api, body: JsonObject): void {
+  if (kind.custom && !body.kind) throw errors.badRequest("Object 'Kind' is missing")
+  body.apiVersion ||= apiVersion
+  body.kind ||= kind.kind
+  const shown = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value))
+  if (body.apiVersion !== apiVersion) {
+    throw errors.badRequest(
+      `the API version in the data (${shown(body.apiVersion)}) does not match the expected API version (${apiVersion})`,
+    )
+  }
+  if (body.kind !== kind.kind) {
+    throw errors.badRequest(
+      `the kind in the data (${shown(body.kind)}) does not match the expected kind (${kind.kind})`,
+    )
+  }
+}
+
+export function checkAddress({ api, namespace, name }: ObjectRequest, { metadata }: KubeObject): void {
+  if (name && metadata.name !== name) {
+    throw errors.badRequest(
+      `the name of the object (${metadata.name ?? ''}) does not match the name on the URL (${name})`,
+    )
+  }
+  if (!api.kind.namespaced) delete metadata.namespace
+  else if ((metadata.namespace ??= namespace) !== namespace) {
+    throw errors.badRequest('the namespace of the provided object does not match the namespace sent on the request')
+  }
+}
+
+function reportStrayFields({ kind, version }: Api, unknown: string[], options: WriteOptions): void {
+  const findings = [
+    ...(options.duplicates ?? []).map((path) => `duplicate field ${JSON.stringify(path)}`),
+    ...unknown.map((path) => `unknown field ${JSON.stringify(path)}`),
+  ]
+  if (findings.length === 0 || options.fieldValidation === 'Ignore') return
+  if (options.fieldValidation !== 'Strict') return findings.forEach((finding) => options.warn?.(finding))
+  const subject = `${kind.kind} in version "${version.name}" cannot be handled as a ${kind.kind}`
+  throw errors.badRequest(`${subject}: strict decoding error: ${findings.join(', ')}`)
+}
+
+/** From what a client sent, which this alters, to a defaulted object in the storage version. */
+export function decode(request: ObjectRequest, body: unknown, options: WriteOptions): KubeObject {
+  const { api } = request
+  if (!isObject(body)) throw errors.badRequest(`the body must be a ${api.kind.kind} object`)
+  checkType(api, body)
+  respell(api, body, request.name)
+  body.metadata ??= {}
+  reportStrayFields(api, conform(api, body), options)
+
+  const sent = body as unknown as KubeObject
+  checkAddress(request, sent)
+  api.version.defaults?.(sent)
+  const object = toStorage(api.kind, sent)
+  if (!api.isStorage) normalize(api.kind, object)
+  api.kind.defaults?.(object)
+  return object
+}

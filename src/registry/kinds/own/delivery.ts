@@ -1,0 +1,45 @@
+import { assignments } from '../../../../apis/cellplane/assignment.js'
+import { clusterShapes, deliveryBodies } from '../../../../apis/cellplane/attachments.js'
+import { deliveries } from '../../../../apis/cellplane/delivery.js'
+import { findCondition } from '../../../runtime/conditions.js'
+import { ageColumn, column } from '../../columns.js'
+import { abridged } from '../cells.js'
+import { conditionColumn, ownKind } from './own-kind.js'
+
+export const assignmentKind = ownKind(assignments, {
+  access: 'readOnly',
+  columns: [
+    column('Targets', ({ status }) => abridged(status.targets, 5) || '<none>'),
+    conditionColumn('Scheduled'),
+    ageColumn,
+    column(
+      'Message',
+      ({ status }) => status.waitingFor ?? findCondition(status.conditions, 'Scheduled')?.message ?? '',
+    ),
+  ],
+})
+
+export const deliveryKind = ownKind(deliveries, {
+  access: 'readOnly',
+  // A Delete order must reach a syncer that comes back after the namespace has gone.
+  outlivesScope: true,
+  selectable: [
+    { name: 'spec.target', value: ({ spec }) => spec.target },
+    { name: 'spec.object.kind', value: ({ spec }) => spec.object.kind },
+    { name: 'spec.object.name', value: ({ spec }) => spec.object.name },
+    { name: 'status.phase', value: ({ status }) => status.phase },
+  ],
+  columns: [
+    column('Object', ({ spec }) => `${spec.object.kind}/${spec.object.name}`),
+    column('Target', ({ spec }) => spec.target),
+    column('Version', ({ status }) => status.version ?? ''),
+    column('Phase', ({ status }) => status.phase),
+    column('Reason', ({ status }) => status.reason ?? ''),
+    ageColumn,
+    column('Message', ({ status }) => status.message ?? '', { priority: 1 }),
+  ],
+})
+
+export const deliveryBodyKind = ownKind(deliveryBodies, { access: 'hidden', outlivesScope: true })
+
+export const clusterShapeKind = ownKind(clusterShapes, { access: 'hidden' })

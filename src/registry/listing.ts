@@ -1,0 +1,89 @@
+import type { KubeList } from '../../apis/meta.js'
+import { errors } from '../runtime/errors.js'
+import { isObject } from '../runtime/json.js'
+import { Compacted, FutureRevision, type ListOptions, type Page, type Store } from '../storage/store.js'
+import { prefixOf } from './keys.js'
+import type { Selection } from './selection.js'
+import { Stored } from './stored.js'
+
+const PAGE_SIZE = 1000
+
+export interface ListQuery {
+  limit?: number
+  continue?: string
+  /** Read exactly this revision, rather than the newest. */
+  revision?: number
+}
+
+/** One snapshot, read a page at a time so that a list of any size takes bounded memory. */
+export interface Listing extends AsyncIterable<Stored[]> {
+  /** Complete once the last page has been read. */
+  metadata: KubeList['metadata']
+}
+
+/** Words the store's complaints about a revision as kube-apiserver does. */
+export function revisionError(error: unknown, asked: number): unknown {
+  if (error instanceof Compacted) return errors.expired(`too old resource version: ${asked} (${error.oldest})`)
+  return error instanceof FutureRevision ? errors.futureRevision(asked, error.newest) : error
+}
+
+function encodeContinue(revision: number, after: string): string {
+  return Buffer.from(JSON.stringify({ revision, after })).toString('base64url')
+}
+
+function decodeContinue(token: string, prefix: string): ListOptions {
+  let parsed: unknown
+  try {
+    parsed = JSON.parse(Buffer.from(token, 'base64url').toString())
+  } catch {
+    parsed = undefined
+  }
+  if (isObject(parsed) && typeof parsed.after === 'string' && Number.isSafeInteger(parsed.revision)) {
+    const revision = Number(parsed.revision)
+    if (revision > 0) return { revision, after: prefix + parsed.after }
+  }
+  throw errors.badRequest('invalid continue token: continue key is not valid')
+}
+
+const keyPrefix = (selection: Selection) => prefixOf(selection.api.kind, selection) + (selection.namePrefix ?? '')
+
+async function readPage(store: Store, selection: Selection, options: ListOptions): Promise<Page> {
+  const prefix = keyPrefix(selection)
+  try {
+    if (selection.name === undefined || options.after !== undefined) return await store.list(prefix, options)
+    const revision = options.revision ?? (await store.revision())
+    const entry = await store.get(prefix + selection.name, revision)
+    return { entries: entry ? [entry] : [], revision, more: false }
+  } catch (error) {
+    throw revisionError(error, options.revision ?? 0)
+  }
+}
+
+export function list(store: Store, selection: Selection, query: ListQuery = {}): Listing {
+  const { api, matches } = selection
+  const prefix = keyPrefix(selection)
+  const metadata: Listing['metadata'] = {}
+
+  async function* pages(): AsyncGenerator<Stored[]> {
+    let position = query.continue ? decodeContinue(query.continue, prefix) : { revision: query.revision }
+    let room = query.limit && query.limit > 0 ? query.limit : Infinity
+    for (;;) {
+      const limit = matches ? PAGE_SIZE : Math.min(room, PAGE_SIZE)
+      const { entries, revision, more } = await readPage(store, selection, { ...position, limit })
+      const all = entries.map((entry) => new Stored(api.kind, entry))
+      const items = (matches ? all.filter(matches) : all).slice(0, room)
+      room -= items.length
+      const after = (room === 0 ? items : all).at(-1)?.entry.key ?? position.after ?? prefix
+      const continues = more || (all.length > 0 && after !== entries.at(-1)?.key)
+      position = { revision, after }
+      metadata.resourceVersion = String(revision)
+      if (continues && room === 0) {
+        metadata.continue = encodeContinue(revision, after.slice(prefix.length))
+        if (!matches) metadata.remainingItemCount = await store.count(prefix, position)
+      }
+      yield items
+      if (!continues || room === 0) return
+    }
+  }
+  return { metadata, [Symbol.asyncIterator]: pages }
+}

@@ -1,0 +1,55 @@
+import type { KubeObject } from '../../apis/meta.js'
+import type { Store } from '../storage/store.js'
+import type { Api } from './api.js'
+import type { Catalog } from './catalog.js'
+import { keyOf, type Address } from './keys.js'
+import type { Kind } from './kind.js'
+import { Stored } from './stored.js'
+
+/** What every verb works with. */
+export interface Registry {
+  store: Store
+  catalog: Catalog
+  admission: readonly Admission[]
+}
+
+/** One object, or one subresource of it, in the version that the caller speaks. */
+export interface ObjectRequest extends Address {
+  api: Api
+  subresource?: string
+}
+
+export interface WriteOptions {
+  manager: string
+  dryRun?: boolean
+  /** What an unknown or repeated field does. Default: Warn. */
+  fieldValidation?: 'Ignore' | 'Warn' | 'Strict'
+  /** The paths of keys that the request's body repeated. */
+  duplicates?: readonly string[]
+  /** Takes the warnings for a client. Unset for the hub's own writes, which are spared the work of finding them. */
+  warn?: (warning: string) => void
+}
+
+export interface Attempt {
+  registry: Registry
+  request: ObjectRequest
+  /** In the storage version. */
+  object: KubeObject
+}
+
+/** Rules that look beyond the object itself. Each refuses by throwing an ApiError. */
+export interface Admission {
+  /** Sees each valid write by a client to a main resource, and says what the client should know. */
+  warnings?(attempt: Attempt): Promise<string[]>
+  /** Sees the start of each deletion, and gives the finalizers that must hold the object. */
+  finalizers?(attempt: Attempt): Promise<string[]>
+}
+
+export async function readStored<T extends KubeObject>(
+  store: Store,
+  kind: Kind<T>,
+  address: Address,
+): Promise<Stored<T> | undefined> {
+  const entry = await store.get(keyOf(kind, address))
+  return entry && Stored.shared(kind, entry)
+}
