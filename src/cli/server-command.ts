@@ -42,8 +42,7 @@ export function startFailure(error: unknown, { listen, dataDir }: ServerFlags): 
     const problem = getOwn(LISTEN_PROBLEMS, String(code)) ?? messageOf(error)
     return new Error(`cannot listen on port ${listen.port} of ${listen.host}: ${problem}; choose another with --listen`)
   }
-  if (error instanceof Error && error.constructor.name === 'UnusableStore')
-    return new Error(`${error.message}; --data-dir chooses another folder`)
+  if (code === 'UNUSABLE_STORE') return new Error(`${messageOf(error)}; --data-dir chooses another folder`)
   if (syscall !== 'mkdir') return error
   return new Error(`cannot use the folder ${dataDir}: ${messageOf(error)}; choose another with --data-dir`)
 }
