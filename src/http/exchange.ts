@@ -1,0 +1,34 @@
+import type { FastifyReply, FastifyRequest } from 'fastify'
+import type { User } from '../auth/user.js'
+import type { ObjectRequest, Registry } from '../registry/registry.js'
+
+/** One authenticated request, and the means to answer it. */
+export interface Exchange {
+  request: FastifyRequest
+  reply: FastifyReply
+  user: User
+  /** Of the URL's path, decoded. */
+  segments: string[]
+  query: URLSearchParams
+  /** Adds a Warning header. */
+  warn(this: void, text: string): void
+  /** Aborted when the server shuts down. */
+  closing: AbortSignal
+}
+
+/** An endpoint under `/services/<name>/`. It does its own authorization. */
+export type Service = (exchange: Exchange, segments: string[]) => Promise<void>
+
+/** A subresource that takes a POST and stores nothing. */
+export interface Action {
+  group: string
+  resource: string
+  subresource: string
+  run(request: ObjectRequest, body: unknown): Promise<object>
+}
+
+export interface Routes {
+  registry: Registry
+  services: Record<string, Service>
+  actions: readonly Action[]
+}

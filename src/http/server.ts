@@ -1,0 +1,148 @@
+import { setMaxListeners } from 'node:events'
+import type { Http2ServerRequest } from 'node:http2'
+import type { AddressInfo } from 'node:net'
+import type { TLSSocket } from 'node:tls'
+import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify'
+import type { Authenticator } from '../auth/authenticate.js'
+import type { Identity } from '../auth/identity.js'
+import type { User } from '../auth/user.js'
+import { ApiError, errors, messageOf } from '../runtime/errors.js'
+import { getOwn } from '../runtime/json.js'
+import { limits } from '../runtime/limits.js'
+import type { Logger } from '../runtime/log.js'
+import type { Routes } from './exchange.js'
+import { sendJson } from './responses.js'
+import { splitUrl, splitWorkspace } from './url.js'
+import { warnerFor } from './warnings.js'
+import { serveWorkspace } from './workspace-routes.js'
+
+export interface HttpOptions {
+  listen: { host: string; port: number }
+  identity: Identity
+  authenticator: Authenticator
+  /** The answer to `/version`. */
+  version: object
+  log: Logger
+}
+
+export interface HttpServer {
+  port: number
+  /** Until this is called, `/readyz` fails and other requests wait. */
+  serve(routes: Routes): void
+  /** Ends watches, lets other requests finish, and drops the connections. */
+  close(): Promise<void>
+}
+
+const HEALTH_PATHS = ['healthz', 'livez', 'readyz']
+const SHUTDOWN_GRACE_MS = 2000
+
+function createApp(
+  { identity }: HttpOptions,
+  onError: (error: Error, request: FastifyRequest, reply: FastifyReply) => void,
+) {
+  const https = {
+    allowHTTP1: true,
+    cert: identity.serving.certificate,
+    key: identity.serving.key,
+    ca: identity.authority.certificate,
+    requestCert: true,
+    // A client may bring a token instead of a certificate.
+    rejectUnauthorized: false,
+    // With the default of 10 MB, one stalled watch makes the other requests of its connection fail.
+    maxSessionMemory: 256,
+  }
+  const options = { bodyLimit: limits.requestBodyBytes, http2SessionTimeout: 0, return503OnClosing: false }
+  // Handlers use only what requests of both protocols have in common, so they are typed as for HTTP/1.1.
+  const app = Fastify({
+    ...options,
+    http2: true,
+    https,
+    frameworkErrors: onError as never,
+  }) as unknown as FastifyInstance
+  app.removeAllContentTypeParsers()
+  app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body))
+  app.setErrorHandler(onError)
+  return app
+}
+
+/** The socket that all requests of a connection share. An HTTP/2 request's own is a stand-in for its stream. */
+function socketOf({ raw }: FastifyRequest): TLSSocket {
+  return ((raw as unknown as Partial<Http2ServerRequest>).stream?.session?.socket ?? raw.socket) as TLSSocket
+}
+
+function asApiError(error: Error & { statusCode?: number }): ApiError {
+  if (error instanceof ApiError) return error
+  if (error.statusCode === 413) return errors.tooLarge(`limit is ${limits.requestBodyBytes}`)
+  return error.statusCode && error.statusCode < 500
+    ? errors.badRequest(error.message)
+    : errors.internal(messageOf(error))
+}
+
+export async function startHttpServer(options: HttpOptions): Promise<HttpServer> {
+  const { authenticator, log } = options
+  const closing = new AbortController()
+  setMaxListeners(0, closing.signal)
+  let isReady = false
+  let setRoutes: (routes: Routes) => void = () => {}
+  const whenReady = new Promise<Routes>((resolve) => (setRoutes = resolve))
+
+  const app = createApp(options, (error, request, reply) => {
+    const failure = asApiError(error)
+    if (failure.code === 500) log.error('request failed', { path: request.url.split('?')[0], error: error.stack })
+    if (failure.details?.retryAfterSeconds) reply.header('retry-after', failure.details.retryAfterSeconds)
+    sendJson({ request, reply }, failure.code, failure.toStatus())
+  })
+
+  /** Answers what anyone may ask, and says whether it did. */
+  function serveAnonymously(request: FastifyRequest, reply: FastifyReply): boolean {
+    const [page = '', ...more] = splitWorkspace(splitUrl(request.url).segments).rest
+    if (more.length > 0 || (page !== 'version' && !HEALTH_PATHS.includes(page))) return false
+    if (page === 'version') sendJson({ request, reply }, 200, options.version)
+    else if (page === 'livez' || isReady) reply.type('text/plain').send('ok')
+    else throw errors.unavailable('the server is starting or stopping')
+    return true
+  }
+
+  // Before the body is read, so that a stranger cannot make the server buffer one.
+  const users = new WeakMap<FastifyRequest, User>()
+  app.addHook('onRequest', async (request, reply) => {
+    if (serveAnonymously(request, reply)) return reply
+    const { authorization } = request.headers
+    users.set(request, await authenticator.authenticate({ socket: socketOf(request), authorization }))
+  })
+
+  app.all('/*', async (request, reply) => {
+    const routes = await whenReady
+    const user = users.get(request) as User
+    const exchange = { request, reply, user, ...splitUrl(request.url), warn: warnerFor(reply), closing: closing.signal }
+    const [first, name = '', ...rest] = exchange.segments
+    const service = first === 'services' ? getOwn(routes.services, name) : undefined
+    await (service ? service(exchange, rest) : serveWorkspace(routes, exchange))
+    return reply
+  })
+  app.setNotFoundHandler(() => {
+    throw errors.methodNotAllowed()
+  })
+
+  const sockets = new Set<TLSSocket>()
+  app.server.on('connection', (socket: TLSSocket) => {
+    sockets.add(socket)
+    socket.once('close', () => sockets.delete(socket))
+  })
+  await app.listen(options.listen)
+
+  return {
+    port: (app.server.address() as AddressInfo).port,
+    serve(routes) {
+      isReady = true
+      setRoutes(routes)
+    },
+    async close() {
+      isReady = false
+      closing.abort()
+      const deadline = setTimeout(() => sockets.forEach((socket) => socket.destroy()), SHUTDOWN_GRACE_MS)
+      await app.close()
+      clearTimeout(deadline)
+    },
+  }
+}

@@ -1,0 +1,81 @@
+import { once } from 'node:events'
+import type { OutgoingHttpHeaders } from 'node:http'
+import type { Selection } from '../registry/selection.js'
+import type { Registry } from '../registry/registry.js'
+import { watch, type WatchEvent, type WatchQuery } from '../registry/watching.js'
+import { ApiError } from '../runtime/errors.js'
+import type { Exchange } from './exchange.js'
+import { watchOptions } from './options.js'
+import { jsonPieces, type Pieces, type View } from './views.js'
+
+const BOOKMARK_INTERVAL_MS = 60_000
+const LONGEST_TIMEOUT_SECONDS = 3600
+const EVENT_END = Buffer.from('}\n')
+
+const event = (type: string, object: Pieces): Pieces => [
+  Buffer.from(`{"type":"${type}","object":`),
+  ...object,
+  EVENT_END,
+]
+
+function bookmark(view: View, revision: number, annotations?: Record<string, string>): Pieces {
+  return event('BOOKMARK', jsonPieces({ ...view.type, metadata: { resourceVersion: String(revision), annotations } }))
+}
+
+/** Answers with the selection's events until the client leaves, the time is up or the server shuts down. */
+export async function streamWatch(
+  { reply, query, closing }: Exchange,
+  { store }: Registry,
+  selection: Selection,
+  view: View,
+  route?: WatchQuery['route'],
+): Promise<void> {
+  const options = watchOptions(query)
+  const stop = new AbortController()
+  const end = () => stop.abort()
+  const { signal } = stop
+  const watching = watch(store, selection, { ...options, route, signal })
+  const response = reply.raw
+
+  let isBusy = false
+  const markProgress = () => {
+    const revision = watching.progress()
+    if (options.bookmarks && revision && !isBusy) response.write(Buffer.concat(bookmark(view, revision)))
+  }
+  const encode = async (next: WatchEvent): Promise<Pieces> => {
+    if (next.type !== 'INITIAL_EVENTS_END') return event(next.type, await view.object(next.stored))
+    return options.marksInitialEvents ? bookmark(view, next.revision, { 'k8s.io/initial-events-end': 'true' }) : []
+  }
+  const endWithBookmark = () => {
+    if (!signal.aborted) markProgress()
+    end()
+  }
+
+  reply.hijack()
+  response.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), 'content-type': 'application/json' })
+  response.flushHeaders()
+  response.once('close', end)
+  closing.addEventListener('abort', endWithBookmark, { signal })
+  const seconds = Math.min(options.timeoutSeconds || Infinity, LONGEST_TIMEOUT_SECONDS)
+  const timers = [
+    setTimeout(endWithBookmark, Math.max(seconds, 0) * 1000),
+    setInterval(markProgress, BOOKMARK_INTERVAL_MS),
+  ]
+  try {
+    for await (const batch of watching) {
+      isBusy = true
+      const pieces: Pieces = []
+      for (const next of batch) pieces.push(...(await encode(next)))
+      const hasRoom = pieces.length === 0 || response.write(Buffer.concat(pieces))
+      isBusy = false
+      if (!hasRoom) await once(response, 'drain', { signal })
+    }
+  } catch (error) {
+    // Any other end, such as that of a reader that fell behind, is one that a client resumes from.
+    if (error instanceof ApiError) response.write(Buffer.concat(event('ERROR', jsonPieces(error.toStatus()))))
+  } finally {
+    timers.forEach((timer) => clearTimeout(timer))
+    end()
+    response.end()
+  }
+}

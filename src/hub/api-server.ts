@@ -1,0 +1,107 @@
+import { mkdir } from 'node:fs/promises'
+import { isIPv6 } from 'node:net'
+import { join, resolve } from 'node:path'
+import { ROOT } from '../../apis/tenancy/workspace.js'
+import type { Release } from '../../schemas/index.js'
+import { Authenticator } from '../auth/authenticate.js'
+import { loadIdentity, type Identity } from '../auth/identity.js'
+import { SyncerTokens } from '../auth/syncer-tokens.js'
+import { ControllerContext, type Controller } from '../controllers/controller.js'
+import { expiryController } from '../controllers/expiry/index.js'
+import { namespaceController } from '../controllers/namespaces/index.js'
+import { furnish } from '../controllers/workspaces/furnish.js'
+import type { Routes } from '../http/exchange.js'
+import { startHttpServer } from '../http/server.js'
+import { Catalog } from '../registry/catalog.js'
+import type { Kind } from '../registry/kind.js'
+import { LocalClient } from '../registry/local-client.js'
+import type { Admission, Registry } from '../registry/registry.js'
+import { kubeconfigText, writePrivateFile } from '../runtime/kubeconfig.js'
+import type { Logger } from '../runtime/log.js'
+import { openLevelStore } from '../storage/level-store.js'
+import { versionInfo } from './version.js'
+
+export interface ServerOptions {
+  dataDir: string
+  listen: { host: string; port: number }
+  /** How others reach the server, if not at the address on which it listens. */
+  externalUrl?: string
+  log: Logger
+}
+
+/** What a running server's additions are built from. */
+export interface Foundation {
+  registry: Registry
+  identity: Identity
+  tokens: SyncerTokens
+  url: string
+}
+
+export interface ApiServerOptions extends ServerOptions {
+  release: Release
+  kinds: readonly Kind[]
+  controllers?: readonly Controller[]
+  /** What makes an API server a hub. */
+  extend?(foundation: Foundation): Omit<Routes, 'registry'> & { controllers: Controller[]; admission: Admission[] }
+}
+
+export interface ApiServer {
+  url: string
+  kubeconfigPath: string
+  client: LocalClient
+  close(): Promise<void>
+}
+
+const EVERY_ADDRESS = ['0.0.0.0', '::']
+
+function reachableHost({ listen: { host } }: ServerOptions): string {
+  if (EVERY_ADDRESS.includes(host)) return '127.0.0.1'
+  return isIPv6(host) ? `[${host}]` : host
+}
+
+function certificateHosts(options: ServerOptions): string[] {
+  const external = options.externalUrl ? [new URL(options.externalUrl).hostname] : []
+  return [...new Set(['localhost', '127.0.0.1', '[::1]', reachableHost(options), ...external])]
+}
+
+/** A Kubernetes API server on a data folder. A start that fails leaves nothing running. */
+export async function startApiServer(options: ApiServerOptions): Promise<ApiServer> {
+  const { listen, log } = options
+  const dataDir = resolve(options.dataDir)
+  const cleanups: (() => Promise<unknown>)[] = []
+  const close = async () => {
+    for (const cleanup of cleanups.splice(0).reverse()) await cleanup()
+  }
+  try {
+    await mkdir(dataDir, { recursive: true, mode: 0o700 })
+    const store = await openLevelStore(join(dataDir, 'store'), { log })
+    cleanups.push(() => store.close())
+
+    const identity = await loadIdentity(store, certificateHosts(options))
+    const tokens = new SyncerTokens(store, identity.tokenKey)
+    const authenticator = new Authenticator([tokens])
+    const http = await startHttpServer({ listen, identity, authenticator, version: versionInfo(options.release), log })
+    cleanups.push(() => http.close())
+    const url = options.externalUrl?.replace(/\/+$/, '') ?? `https://${reachableHost(options)}:${http.port}`
+
+    const registry: Registry = { store, catalog: new Catalog(options.kinds, []), admission: [] }
+    const { controllers = [], admission = [], ...routes } = options.extend?.({ registry, identity, tokens, url }) ?? {}
+    registry.admission = admission
+    const client = new LocalClient(registry, 'cellplane')
+    await furnish(client, { cluster: ROOT, path: ROOT, hubUrl: url })
+
+    const all = [namespaceController, expiryController, ...controllers, ...(options.controllers ?? [])]
+    const contexts = all.map((controller) => new ControllerContext(controller, registry, log))
+    cleanups.push(() => Promise.all(contexts.map((context) => context.stop())))
+    await Promise.all(contexts.map((context) => context.start()))
+
+    const kubeconfigPath = join(dataDir, 'admin.kubeconfig')
+    const admin = { certificateAuthority: identity.authority.certificate, user: identity.admin }
+    await writePrivateFile(kubeconfigPath, kubeconfigText({ name: ROOT, server: `${url}/clusters/${ROOT}`, ...admin }))
+    http.serve({ registry, services: {}, actions: [], ...routes })
+    return { url, kubeconfigPath, client, close }
+  } catch (error) {
+    await close()
+    throw error
+  }
+}
