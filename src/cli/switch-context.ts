@@ -36,7 +36,9 @@ export async function switchContext(kubeconfig: Kubeconfig, server: string): Pro
     await access(file, constants.W_OK)
     const stats = await stat(file)
     if (!stats.isFile()) throw new Error('it is not a regular file')
-    await writePrivateFile(file, edited(yamlText(await readFile(file)), kubeconfig, server))
+    const text = yamlText(await readFile(file)).replace(/^\uFEFF/, '')
+    const lineEnd = text.includes('\r\n') ? '\r\n' : '\n'
+    await writePrivateFile(file, edited(text.replace(/\r\n?/g, '\n'), kubeconfig, server).replaceAll('\n', lineEnd))
     await chmod(file, stats.mode)
   } catch (error) {
     const hint = '`cellplane ws kubeconfig PATH` prints a separate one'

@@ -107,11 +107,17 @@ t.test(
   },
 )
 
-t.test('a kubeconfig is read however Windows saved it', async (t) => {
-  const windows = `\ufeff${HAND_WRITTEN.replaceAll('\n', '\r\n')}`
-  for (const encoding of ['utf8', 'utf16le']) {
-    const { context } = await readKubeconfig({ file: saved(Buffer.from(windows, encoding)) })
-    t.strictSame(context, { cluster: 'hub', user: 'no', namespace: 'web' }, encoding)
+t.test('a kubeconfig is read and changed whatever its encoding and line ends', async (t) => {
+  for (const [encoding, lineEnd] of [
+    ['utf8', '\r\n'],
+    ['utf16le', '\r\n'],
+    ['utf8', '\r'],
+  ]) {
+    const file = saved(Buffer.from(`\ufeff${HAND_WRITTEN.replaceAll('\n', lineEnd)}`, encoding))
+    await switchContext(await readKubeconfig({ file }), 'https://hub.test/clusters/root:a')
+    const { context } = await readKubeconfig({ file })
+    t.strictSame(context, { cluster: 'workspace.kcp.io/current', user: 'no', namespace: 'web' })
+    t.equal(readFileSync(file, 'utf8').includes('\r\n'), lineEnd === '\r\n')
   }
 })
 
