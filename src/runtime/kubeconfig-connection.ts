@@ -1,26 +1,19 @@
-import { existsSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { isIPv6 } from 'node:net'
-import { homedir } from 'node:os'
-import { delimiter, dirname, join, resolve } from 'node:path'
+import { join } from 'node:path'
 import type { KubeConfig } from '@kubernetes/client-node'
 import type { Connection, Credentials } from './client.js'
 import { messageOf } from './errors.js'
-import { isObject, valueAt } from './json.js'
-import { parseYamlDocuments, yamlText } from './yaml.js'
-
-/** With no file, the files are those of KUBECONFIG, or else ~/.kube/config. */
-export type KubeconfigSource = { file?: string; context?: string } | 'in-cluster'
+import { kubeconfigDocument, readKubeconfig, type KubeconfigChoice } from './kubeconfig-files.js'
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount'
 const REREAD_MS = 30_000
 
 /** Reads the files anew now and then, and whenever the server refuses what they held. The server stays the same. */
-export async function connectionFromKubeconfig(source: KubeconfigSource = {}): Promise<Connection> {
+export async function connectionFromKubeconfig(source: KubeconfigChoice | 'in-cluster' = {}): Promise<Connection> {
   if (source === 'in-cluster') return inClusterConnection()
   let loaded = await loadKubeconfig(source)
-  const { server } = loaded
-  const context = loaded.config.getCurrentContext()
+  const { server, context } = loaded
   return cachingConnection(server, async (wasRefused) => {
     const latest = await loadKubeconfig({ ...source, context }).catch(() => loaded)
     // The loaded one remembers its plugin's token until that expires.
@@ -65,69 +58,18 @@ function inClusterConnection(): Connection {
 interface Loaded {
   config: KubeConfig
   server: string
+  context: string
   text: string
   /** The library does not know a user's `tokenFile`. */
-  tokenFile?: string
+  tokenFile: unknown
 }
 
-function filesOf(file: string | undefined): string[] {
-  if (file) return [file]
-  const listed = (process.env.KUBECONFIG ?? '').split(delimiter).filter(Boolean)
-  const present = listed.filter((path) => existsSync(path))
-  return present.length > 0 ? present : [listed[0] ?? join(homedir(), '.kube', 'config')]
-}
-
-async function readDocument(file: string): Promise<object> {
-  const bytes = await readFile(file).catch((error: NodeJS.ErrnoException) => {
-    throw new Error(error.code === 'ENOENT' ? 'there is no such file' : error.message)
-  })
-  const [document] = await parseYamlDocuments(yamlText(bytes))
-  if (!isObject(document)) throw new Error('it holds no clusters, users and contexts')
-  return document
-}
-
-async function loadFile(file: string) {
-  const { KubeConfig } = await import('@kubernetes/client-node')
-  try {
-    const document = await readDocument(file)
-    const config = new KubeConfig()
-    const text = JSON.stringify(document)
-    config.loadFromString(text, { onInvalidEntry: 'filter' })
-    config.makePathsAbsolute(dirname(resolve(file)))
-    return { file, document, config, text }
-  } catch (error) {
-    throw new Error(`cannot use the kubeconfig ${file}: ${messageOf(error)}`, { cause: error })
-  }
-}
-
-function tokenFileOf({ file, document }: { file: string; document: object }, user: string | undefined) {
-  const users = valueAt(document, ['users'])
-  const entry: unknown = Array.isArray(users) && users.find((candidate) => valueAt(candidate, ['name']) === user)
-  const path = valueAt(entry, ['user', 'tokenFile'])
-  return typeof path === 'string' ? resolve(dirname(file), path) : undefined
-}
-
-/** As in kubectl, the first file that has a name or a current context decides it. */
-async function loadKubeconfig({ file, context }: Exclude<KubeconfigSource, string>): Promise<Loaded> {
-  const files = filesOf(file)
-  const parts = await Promise.all(files.map(loadFile))
+async function loadKubeconfig(choice: KubeconfigChoice): Promise<Loaded> {
+  const found = await readKubeconfig(choice)
+  const text = JSON.stringify(kubeconfigDocument('current', found))
   const config = new (await import('@kubernetes/client-node')).KubeConfig()
-  const currentContext = context ?? parts.map((part) => part.config.currentContext).find(Boolean) ?? ''
-  config.loadFromOptions({
-    clusters: parts.flatMap((part) => part.config.clusters),
-    users: parts.flatMap((part) => part.config.users),
-    contexts: parts.flatMap((part) => part.config.contexts),
-    currentContext,
-  })
-
-  const unusable = (why: string) => new Error(`cannot use the kubeconfig ${files.join(delimiter)}: ${why}`)
-  if (!currentContext) throw unusable('it has no current context')
-  if (!config.getContextObject(currentContext)) throw unusable(`it has no context "${currentContext}"`)
-  const server = config.getCurrentCluster()?.server
-  if (!server) throw unusable(`the context "${currentContext}" names no cluster with a server`)
-  if (!/^https?:\/\//.test(server) || !URL.canParse(server)) throw unusable(`the server "${server}" is not a URL`)
-  const tokenFile = parts.map((part) => tokenFileOf(part, config.getCurrentUser()?.name)).find(Boolean)
-  return { config, server, tokenFile, text: parts.map((part) => part.text).join() }
+  config.loadFromString(text)
+  return { config, text, server: found.cluster.server, context: found.contextName, tokenFile: found.user.tokenFile }
 }
 
 async function credentialsOf({ config, tokenFile }: Loaded): Promise<Credentials> {
@@ -138,7 +80,7 @@ async function credentialsOf({ config, tokenFile }: Loaded): Promise<Credentials
     const named = Object.entries(options.headers ?? {})
     const headers = Object.fromEntries(named.map(([name, value]) => [name.toLowerCase(), value]))
     if (auth) headers.authorization = `Basic ${Buffer.from(auth).toString('base64')}`
-    if (tokenFile) headers.authorization = await bearer(tokenFile)
+    if (tokenFile && typeof tokenFile === 'string') headers.authorization = await bearer(tokenFile)
     return { headers, ca, cert, key, servername, insecure: options.rejectUnauthorized === false }
   } catch (error) {
     throw new Error(`the kubeconfig's credentials cannot be had: ${messageOf(error).trim()}`, { cause: error })

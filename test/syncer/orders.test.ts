@@ -1,0 +1,190 @@
+import t from 'tap'
+import { builtInSchema } from '../../schemas/index.js'
+import { shapeOf } from '../../schemas/shape.js'
+import { ApiError } from '../../src/runtime/errors.js'
+import { clone } from '../../src/runtime/json.js'
+import { summarize } from '../../syncer/cluster/copy.js'
+import { undeclaredFields } from '../../syncer/fields/paths.js'
+import { FieldProber } from '../../syncer/fields/prober.js'
+import { planNamespaceDelete } from '../../syncer/orders/delete.js'
+import { isNews, refusal } from '../../syncer/orders/outcome.js'
+import { fingerprintOf, isIntact, receiptOf } from '../../syncer/orders/receipt.js'
+import { clash, entryBarrier, isMarkedFor, isOurs, namespaceBarrier } from '../../syncer/orders/standing.js'
+
+const self = { targetUID: 'target', namespace: 'agent' }
+
+function anOrder({ kind = 'ConfigMap', uid = 'source', action = 'Apply', status = {}, ...rest } = {}) {
+  const spec = { object: { apiVersion: 'v1', kind, name: 'a', uid }, namespace: 'web', action }
+  const resource = { group: '', resource: `${kind.toLowerCase()}s` }
+  return { workspace: 'ws', hubNamespace: 'web', resource, spec, status: { phase: 'Pending', ...status }, ...rest }
+}
+const aCopy = (marks, rest = {}) => ({ namespace: 'web', name: 'web', marks, state: { uid: 'copy' }, ...rest })
+const madeByUs = { targetUID: 'target', workspace: 'ws', hubNamespace: 'web' }
+
+t.test('whose a copy is', async (t) => {
+  const reported = anOrder({ status: { copy: { uid: 'copy' } } })
+  const judge = (marks, order) => [isOurs(aCopy(marks), order, self), isMarkedFor(aCopy(marks), order, self)]
+  t.strictSame(judge({ targetUID: 'target', sourceUID: 'source' }, anOrder()), [true, true])
+  t.strictSame(judge({}, anOrder()), [false, false])
+  t.strictSame(judge({}, reported), [true, false], 'a stripped copy is repaired, but not deleted')
+  t.strictSame(judge({ targetUID: 'other', sourceUID: 'source' }, reported), [false, false])
+
+  const earlier = aCopy({ targetUID: 'target', sourceUID: 'earlier' })
+  t.equal(clash(earlier, anOrder(), self, []).reason, 'Conflict')
+  t.equal(clash(earlier, anOrder(), self, [anOrder({ uid: 'earlier', action: 'Delete' })]).reason, 'Replacing')
+})
+
+t.test('which namespaces may be entered', async (t) => {
+  const order = anOrder({ kind: 'Namespace', body: { mayEnter: true } })
+  const why = (copy, asking = order) => entryBarrier(copy, asking, self)?.message.replace(/.* on the cluster /, '')
+  const closed = 'was not made by the syncer, and this workspace may not enter it'
+  t.equal(why(aCopy({})), undefined)
+  t.equal(why(aCopy({}), anOrder({ kind: 'Namespace', body: {} })), closed)
+  t.equal(why(aCopy({}, { name: 'kube-system' })), closed)
+  t.equal(why(aCopy({}, { name: 'agent' })), "is the syncer's own")
+  t.equal(why(aCopy({ ...madeByUs, targetUID: 'other' })), 'was made for another target')
+  t.equal(why(aCopy({ ...madeByUs, workspace: 'other' })), 'was made for another workspace or namespace')
+
+  t.equal(namespaceBarrier(order, aCopy(madeByUs), self), undefined)
+  t.strictSame(namespaceBarrier(undefined, aCopy(madeByUs), self), { phase: 'Pending' })
+  t.strictSame(namespaceBarrier(order, undefined, self), { phase: 'Pending' })
+  t.equal(namespaceBarrier(order, aCopy(madeByUs, { finalizers: [] }), self).reason, 'Terminating')
+  t.strictSame(namespaceBarrier({ ...order, status: { phase: 'Failed', message: 'denied' } }, undefined, self), {
+    phase: 'Blocked',
+    reason: 'NamespaceUnavailable',
+    message: 'its namespace cannot be made: denied',
+  })
+})
+
+t.test('a namespace goes last, and passes to a successor', async (t) => {
+  const order = anOrder({ kind: 'Namespace', action: 'Delete' })
+  const plan = (...others) => {
+    const result = planNamespaceDelete(order, [order, ...others])
+    return result ? (result.outcome?.reason ?? 'kept') : 'deleted'
+  }
+  t.equal(plan(), 'deleted')
+  t.equal(plan(anOrder({ workspace: 'other' })), 'deleted')
+  for (const action of ['Apply', 'Hold', 'Delete']) t.equal(plan(anOrder({ action })), 'ContentRemaining')
+  t.equal(plan(anOrder({ kind: 'Namespace' }), anOrder()), 'kept')
+  t.equal(plan(anOrder({ kind: 'Namespace' }), anOrder({ action: 'Delete' })), 'ContentRemaining')
+})
+
+t.test('drift shows in which fields are ours, and in the replica count', async (t) => {
+  const copyOf = (owned, spec) => {
+    const managedFields = [{ manager: 'cellplane-syncer', operation: 'Apply', fieldsV1: { 'f:spec': owned } }]
+    const metadata = { name: 'a', uid: 'copy', annotations: { 'cellplane.dev/hash': 'h' }, managedFields }
+    return summarize({ metadata, spec }, { apiVersion: 'apps/v1', resource: 'deployments' })
+  }
+  const applied = copyOf({ 'f:replicas': {}, 'f:paused': {} }, { replicas: 2, paused: true })
+  const receipt = receiptOf(fingerprintOf({ hash: 'h', fields: applied.ownedFields, lostOn: undefined }))
+  t.strictSame(receipt, { hash: 'h', fields: applied.ownedFields })
+  t.equal(isIntact(applied, receipt, { hash: 'h', replicas: 2 }), true)
+  t.equal(isIntact(applied, receipt, { hash: 'next', replicas: 2 }), false)
+  t.equal(isIntact(copyOf({ 'f:replicas': {} }, { replicas: 2 }), receipt, { hash: 'h', replicas: 2 }), false)
+
+  const scaled = copyOf({ 'f:paused': {} }, { replicas: 5, paused: false })
+  t.equal(scaled.ownedFields, applied.ownedFields, 'no value enters the digest')
+  t.equal(isIntact(scaled, receipt, { hash: 'h', replicas: 2 }), false)
+  t.equal(isIntact(scaled, receipt, { hash: 'h' }), true, 'under an autoscaler')
+  t.equal(isIntact(scaled, { ...receipt, replicas: '5' }, { hash: 'h', replicas: 2 }), true, 'as admission left it')
+})
+
+t.test('only a difference is reported', async (t) => {
+  const status = { phase: 'Synced', reason: 'FieldLoss', lostFields: ['a', 'b'], copy: { uid: 'copy' } }
+  const outcome = { phase: 'Synced', lostFields: ['b'], copy: { uid: 'copy', status: undefined } }
+  t.equal(isNews(outcome, anOrder({ status })), false)
+  for (const change of [{ phase: 'Failed' }, { lostFields: ['c'] }, { copy: undefined }, { fingerprint: 'x' }]) {
+    t.equal(isNews({ ...outcome, ...change }, anOrder({ status })), true, Object.keys(change)[0])
+  }
+  t.equal(isNews({ ...outcome, phase: 'Failed' }, anOrder({ status, action: 'Hold' })), false)
+})
+
+t.test("a refusal never quotes a Secret's values", async (t) => {
+  const secret = { kind: 'Secret', data: { a: btoa('say "hunter2"\n') } }
+  const error = new ApiError(403, 'Forbidden', `no: ${secret.data.a}, say "hunter2", say \\"hunter2\\"`)
+  t.strictSame(refusal(error, secret), {
+    phase: 'Failed',
+    reason: 'Forbidden',
+    message: 'no: [redacted], [redacted], [redacted]',
+  })
+})
+
+t.test('undeclared fields are found by their keys', async (t) => {
+  const object = { spec: { 'a.b': { c: 1 }, items: [{ name: 'x' }, { name: 'y],', ports: [{ port: 1, d: 1 }] }] } }
+  const paths = ['.spec.a.b.c', '.spec.items[name="y],"].ports[port=1,protocol="TCP"].d', '.spec.unknown']
+  const message = `failed to create typed patch object: errors:${paths.map((path) => `\n  ${path}: field not declared in schema`).join('')}`
+  t.strictSame(undeclaredFields(message, object), [
+    ['spec', 'a.b', 'c'],
+    ['spec', 'items', 1, 'ports', 0, 'd'],
+  ])
+})
+
+/** `serve` turns a dry run's spec into the reply's, in place. */
+function proberOf(serve) {
+  const cluster = {
+    epoch: 0,
+    dryRuns: 0,
+    async apply(_, object) {
+      const reply = clone(object)
+      cluster.dryRuns++
+      serve(reply.spec)
+      return reply
+    },
+  }
+  const prober = new FieldProber(cluster)
+  const address = { endpoint: { apiVersion: 'v1', kind: 'Pod' } }
+  const shape = shapeOf(builtInSchema('v1', 'Pod'))
+  async function check(spec, defaulted = []) {
+    const { object, lostFields } = await prober.check({ address, object: { metadata: {}, spec }, shape, defaulted })
+    return { spec: clone(object.spec), lostFields }
+  }
+  return { cluster, check }
+}
+
+t.test('fields that vanish or are undeclared are lost, unless they hold their default', async (t) => {
+  const { check } = proberOf((spec) => {
+    const undeclared = spec.os
+      ? '.spec.os'
+      : spec.initContainers[1].restartPolicy && '.spec.initContainers[name="b"].restartPolicy'
+    if (undeclared)
+      throw new ApiError(500, '', `failed to create typed patch object: ${undeclared}: field not declared in schema`)
+    delete spec.overhead
+  })
+  const initContainers = [{ name: 'a' }, { name: 'b', restartPolicy: 'Always' }]
+  t.strictSame(await check({ os: { name: 'linux' }, initContainers, overhead: { cpu: '1' } }, ['spec.os.name']), {
+    spec: { initContainers: [{ name: 'a' }, { name: 'b' }] },
+    lostFields: ['spec.initContainers[1].restartPolicy', 'spec.overhead'],
+  })
+})
+
+t.test('what is normalised or rewritten is no loss, but a zero that means something is', async (t) => {
+  const { check } = proberOf((spec) => {
+    spec.containers = [{ name: 'mesh' }, { ...spec.containers[0], image: 'mirror/web' }]
+    spec.nodeSelector = { pool: 'forced' }
+    spec.hostNetwork ||= undefined
+    delete spec.tolerations
+    delete spec.hostUsers
+  })
+  const spec = {
+    containers: [{ name: 'web', image: 'web' }],
+    nodeSelector: { a: 'b' },
+    tolerations: [],
+    hostNetwork: false,
+  }
+  t.strictSame(await check(spec), { spec, lostFields: [] })
+  t.strictSame(await check({ ...spec, hostUsers: false }), { spec, lostFields: ['spec.hostUsers'] })
+})
+
+t.test('fields that survived need no dry run until the API server changes', async (t) => {
+  const { cluster, check } = proberOf((spec) => delete spec.hostname)
+  const dryRunsFor = async (spec) => {
+    cluster.dryRuns = 0
+    await check(spec)
+    return cluster.dryRuns
+  }
+  t.equal(await dryRunsFor({ containers: [{ name: 'a' }], nodeSelector: { a: 'b' }, hostname: 'h' }), 1)
+  t.equal(await dryRunsFor({ containers: [{ name: 'b' }, { name: 'c' }], nodeSelector: { other: 'd' } }), 0)
+  t.equal(await dryRunsFor({ hostname: 'h' }), 1)
+  cluster.epoch++
+  t.equal(await dryRunsFor({ containers: [{ name: 'a' }] }), 1)
+})
