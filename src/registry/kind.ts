@@ -40,6 +40,8 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
   /** A DELETE answers with the object instead of a Status. */
   returnsDeleted?: boolean
   noDeleteCollection?: boolean
+  /** The metadata that a write to the status subresource cannot change. A custom resource keeps all of it. */
+  statusKeeps?: readonly ('labels' | 'annotations' | 'finalizers' | 'ownerReferences')[]
   /** What a DELETE that names no propagation policy does. Default: Background. */
   orphansByDefault?: boolean
   /** Added by the write that starts a deletion, and removed by the controller that cleans up. */

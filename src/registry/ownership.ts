@@ -4,16 +4,22 @@ import { findApi, fromStorage, toStorage } from './api.js'
 import { trackUpdate, type FieldContext } from './apply/index.js'
 import type { ObjectRequest, WriteOptions } from './registry.js'
 
-export function fieldContext({ api, subresource }: ObjectRequest, { manager }: WriteOptions): FieldContext {
+function resetPaths({ api: { kind, hasStatus }, subresource }: ObjectRequest): FieldContext['ignored'] {
+  if (subresource !== 'status') return hasStatus ? [['status']] : []
+  if (kind.custom) return [['spec'], ['metadata']]
+  return [['spec'], ...(kind.statusKeeps ?? []).map((field) => ['metadata', field])]
+}
+
+export function fieldContext(request: ObjectRequest, { manager }: WriteOptions): FieldContext {
+  const { api, subresource } = request
   const { kind } = api
-  const ignoredHere = subresource === 'status' ? 'allButStatus' : 'status'
   return {
     apiVersion: api.apiVersion,
     manager,
     subresource,
     now: timestamp(),
     custom: kind.custom ?? false,
-    ignored: api.hasStatus ? ignoredHere : undefined,
+    ignored: resetPaths(request),
     schemaOf: (apiVersion) => findApi(kind, apiVersion)?.version.schema(),
     convert: (object, apiVersion) => fromStorage(findApi(kind, apiVersion) ?? api, toStorage(kind, clone(object))),
   }

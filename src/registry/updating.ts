@@ -23,6 +23,7 @@ function confine({ api, subresource }: ObjectRequest, sent: KubeObject, old: Kub
   if (subresource === 'status') {
     const kept = clone(old)
     const metadata = api.kind.custom ? { ...kept.metadata, managedFields: sent.metadata.managedFields } : sent.metadata
+    for (const field of api.kind.statusKeeps ?? []) Object.assign(metadata, { [field]: kept.metadata[field] })
     return { ...kept, metadata, status: sent.status }
   }
   if (api.hasStatus) sent.status = clone(old.status)

@@ -75,7 +75,7 @@ t.test('a create is compared with what Go never leaves out', async (t) => {
       fieldsType: 'FieldsV1',
       fieldsV1: {
         'f:metadata': { 'f:labels': { '.': {}, 'f:a': {} } },
-        'f:spec': { 'f:replicas': {}, 'f:template': { 'f:spec': { 'f:containers': { '.': {}, ...containers } } } },
+        'f:spec': { 'f:replicas': {}, 'f:template': { 'f:spec': { 'f:containers': containers } } },
       },
     },
   ])
@@ -192,8 +192,8 @@ t.test('nobody gains the fields that an endpoint resets', async (t) => {
   const both = widget({ size: 1 }, { status: { phase: 'Up' } })
   const owned = (ignored) =>
     applyConfiguration(undefined, both, context('one', { ignored })).metadata.managedFields[0].fieldsV1
-  t.strictSame(owned('status'), { 'f:spec': { 'f:size': {} } })
-  t.strictSame(owned('allButStatus'), { 'f:status': { 'f:phase': {} } })
+  t.strictSame(owned([['status']]), { 'f:spec': { 'f:size': {} } })
+  t.strictSame(owned([['spec']]), { 'f:status': { 'f:phase': {} } })
 })
 
 t.test('a configuration must fit the schema', async (t) => {

@@ -9,7 +9,7 @@ import { difference, intersection, isEmpty, NOTHING } from './field-set.js'
 import type { FieldType } from './field-type.js'
 import { appliedClientSide, recordLastApplied } from './last-applied.js'
 import { merge } from './merge.js'
-import { decodeOwners, encodeOwners, ownerId, type Owner } from './owners.js'
+import { BEFORE_FIRST_APPLY, decodeOwners, encodeOwners, ownerId, type Owner } from './owners.js'
 import { prune } from './prune.js'
 import { changesBetween, fitToSchemas, ownable, release, type ChangesIn } from './transfer.js'
 import { ownersAfterUpdate } from './update.js'
@@ -63,12 +63,11 @@ function checkConfiguration(configuration: JsonObject, type: FieldType, apiVersi
   throw errors.badRequest(`failed to create typed patch object (${subject}): ${problem}`)
 }
 
-/** What an untracked object already holds gets an owner, so that the first apply cannot overwrite it unawares. */
 function ownersBeforeApply(live: KubeObject, context: FieldContext): Owner[] {
   const owners = decodeOwners(live.metadata.managedFields)
   if (owners.length > 0) return fitToSchemas(owners, context)
   const empty = emptyObject(live.kind, context)
-  return ownersAfterUpdate([], empty, withoutManagedFields(live), { ...context, manager: 'before-first-apply' })
+  return ownersAfterUpdate([], empty, withoutManagedFields(live), { ...context, manager: BEFORE_FIRST_APPLY })
 }
 
 function checkConflicts(others: readonly Owner[], changesIn: ChangesIn, live: KubeObject, context: FieldContext): void {

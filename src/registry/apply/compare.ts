@@ -1,6 +1,6 @@
 import { isObject, jsonEqual } from '../../runtime/json.js'
 import { buildSet, LEAF, NOTHING, type FieldSet } from './field-set.js'
-import { partsOf, type FieldType, type Part } from './field-type.js'
+import { partsOf, storedPartsOf, type FieldType, type Part } from './field-type.js'
 
 export interface Changes {
   /** Added or modified. */
@@ -14,8 +14,8 @@ const MODIFIED: Changes = { changed: LEAF, removed: NOTHING }
 export function compare(before: unknown, after: unknown, type: FieldType): Changes {
   // Most lists are untouched, and seeing that costs less than working out their keys.
   if (before === after || (Array.isArray(before) && jsonEqual(before, after))) return UNCHANGED
-  const oldParts = partsOf(before, type)
-  const newParts = partsOf(after, type)
+  const oldParts = storedPartsOf(before, type)
+  const newParts = storedPartsOf(after, type)
   if (!oldParts?.size && !newParts?.size) return jsonEqual(before, after) ? UNCHANGED : MODIFIED
   const differing: [string, Changes][] = []
   for (const [step, part] of newParts ?? []) {
@@ -38,7 +38,7 @@ function compareParts(before: Part | undefined, after: Part): Changes {
 }
 
 function everyPath({ value, type }: Part): FieldSet {
-  const parts = partsOf(value, type)
+  const parts = storedPartsOf(value, type)
   return parts ? buildSet(true, parts, everyPath) : LEAF
 }
 

@@ -1,5 +1,5 @@
-import { getOwn, isObject, type JsonObject } from '../../runtime/json.js'
-import { goText, goType } from '../patch/go-text.js'
+import { isObject, type JsonObject } from '../../runtime/json.js'
+import { goLiteral, goText, goType } from '../patch/go-text.js'
 import { stepTo, type FieldType, type ListType, type MapType } from './field-type.js'
 import { stepText } from './fields-v1.js'
 
@@ -62,7 +62,7 @@ function scalarProblem(value: unknown, scalar: FieldType['scalar']): string | un
   if (scalar === 'numeric' && typeof value !== 'number') return `expected numeric (int or float), got ${goType(value)}`
   if (scalar === 'boolean' && typeof value !== 'boolean') return `expected boolean, got &{${goText(value)}}`
   if (scalar === 'string' && typeof value !== 'string') {
-    return `expected string, got &value.valueUnstructured{Value:${goText(value)}}`
+    return `expected string, got &value.valueUnstructured{Value:${goLiteral(value)}}`
   }
   return typeof value === 'object' ? `expected any scalar, got &{${goText(value)}}` : undefined
 }
@@ -74,8 +74,5 @@ function itemProblem(item: unknown, { keys }: ListType): string | undefined {
     return Array.isArray(item) ? 'not supported: associative list with lists as elements' : undefined
   }
   if (item === null) return 'associative list with keys may not have a null element'
-  if (!isObject(item)) return 'associative list with keys may not have non-map elements'
-  if (keys.some(({ name, fallback }) => getOwn(item, name) !== undefined || fallback !== undefined)) return undefined
-  const names = keys.map(({ name }) => JSON.stringify(name)).join(' ')
-  return `associative list with keys has an element that omits all key fields [${names}] (and doesn't have default values for any key fields)`
+  return isObject(item) ? undefined : 'associative list with keys may not have non-map elements'
 }

@@ -2,7 +2,7 @@ import type { KubeObject } from '../../../apis/meta.js'
 import type { Schema } from '../../../schemas/schema.js'
 import { clone } from '../../runtime/json.js'
 import { coerceBuiltIn } from '../coerce.js'
-import { select, type FieldSet } from './field-set.js'
+import { withoutBranch, type FieldSet } from './field-set.js'
 import { objectTypeOf, type FieldType } from './field-type.js'
 
 /** Who is writing, through which endpoint, and how to see the object in the versions that other managers used. */
@@ -16,8 +16,8 @@ export interface FieldContext {
   schemaOf(apiVersion: string): Schema | undefined
   /** Leaves its argument as it is. */
   convert(object: KubeObject, apiVersion: string): KubeObject
-  /** The fields that this endpoint resets, so that nobody gains or loses them here. */
-  ignored?: 'status' | 'allButStatus'
+  /** The paths that this endpoint resets, so that nobody gains or loses them, or anything below them, here. */
+  ignored?: readonly (readonly string[])[]
   custom: boolean
 }
 
@@ -48,9 +48,8 @@ function wellTyped(object: KubeObject, context: FieldContext): KubeObject {
   return copy
 }
 
-export function withoutIgnored(fields: FieldSet, { ignored }: FieldContext): FieldSet {
-  return ignored ? select(fields, (step) => (step === 'f:status') === (ignored === 'allButStatus')) : fields
-}
+export const withoutIgnored = (fields: FieldSet, { ignored = [] }: FieldContext): FieldSet =>
+  ignored.reduce(withoutBranch, fields)
 
 export function withoutManagedFields(object: KubeObject): KubeObject {
   const { managedFields, ...metadata } = object.metadata

@@ -30,10 +30,15 @@ export function buildSet<T>(
 export const setOfPath = (names: readonly string[]): FieldSet =>
   names.reduceRight<FieldSet>((set, name) => ({ member: false, children: new Map([[`f:${name}`, set]]) }), LEAF)
 
-export const branchAt = (set: FieldSet, step: string): FieldSet => set.children.get(step) ?? NOTHING
+const branchAt = (set: FieldSet, step: string): FieldSet => set.children.get(step) ?? NOTHING
 
-export const select = (set: FieldSet, keep: (step: string) => boolean): FieldSet =>
-  buildSet(set.member, set.children, (branch, step) => (keep(step) ? branch : NOTHING))
+/** Without a path of field names, and all that is below it. */
+export function withoutBranch(set: FieldSet, [name, ...rest]: readonly string[]): FieldSet {
+  if (name === undefined) return NOTHING
+  return buildSet(set.member, set.children, (branch, step) =>
+    step === `f:${name}` ? withoutBranch(branch, rest) : branch,
+  )
+}
 
 export function union(sets: readonly FieldSet[]): FieldSet {
   if (sets.length < 2) return sets[0] ?? NOTHING

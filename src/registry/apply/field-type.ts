@@ -1,4 +1,4 @@
-import { NAME_PREFIX, specialTypes } from '../../../schemas/definitions.js'
+import { definitionOf, NAME_PREFIX, specialTypes, splitType } from '../../../schemas/definitions.js'
 import { objectMetaSchema } from '../../../schemas/index.js'
 import type { Schema } from '../../../schemas/schema.js'
 import { getOwn, isObject, type JsonObject } from '../../runtime/json.js'
@@ -16,6 +16,8 @@ export interface MapType {
   fields: ReadonlyMap<string, FieldType>
   /** The type of keys that are not declared. Unset: there may be none. */
   others?: FieldType
+  /** The fields that kube-apiserver writes as null where the hub leaves them out. They have owners all the same. */
+  nulls: readonly string[]
 }
 
 export interface ListType {
@@ -34,11 +36,13 @@ export interface Part {
 }
 
 const UNTYPED: FieldType = { scalar: 'untyped' }
-UNTYPED.map = { atomic: false, fields: new Map(), others: UNTYPED }
+UNTYPED.map = { atomic: false, fields: new Map(), others: UNTYPED, nulls: [] }
 UNTYPED.list = { atomic: true, keys: [], items: UNTYPED }
 
 /** The type of the items of a list that share a key. They are owned together, as one value. */
 export const DUPLICATES: FieldType = {}
+
+const NULL_WHEN_ZERO: readonly string[] = [specialTypes.time, specialTypes.microTime, specialTypes.rawExtension]
 
 const strictTypes = new WeakMap<Schema, FieldType>()
 const openTypes = new WeakMap<Schema, FieldType>()
@@ -85,7 +89,14 @@ function mapTypeOf(schema: Schema, open: boolean): MapType {
       schema['x-kubernetes-map-type'] === 'atomic' || schema.definition === NAME_PREFIX + specialTypes.rawExtension,
     fields,
     others: typeof others === 'object' ? typeOf(others, open) : others ? UNTYPED : undefined,
+    nulls: nullsOf(schema),
   }
+}
+
+function nullsOf({ definition }: Schema): string[] {
+  const fields = definition ? definitionOf(definition.slice(NAME_PREFIX.length))?.fields : undefined
+  const zeroIsNull = (type: string) => splitType(type).marker || NULL_WHEN_ZERO.includes(type)
+  return Object.entries(fields ?? {}).flatMap(([name, { always, type }]) => (always && zeroIsNull(type) ? [name] : []))
 }
 
 function listTypeOf(schema: Schema, open: boolean): ListType {
@@ -115,6 +126,14 @@ export function partsOf(value: unknown, { map, list }: FieldType): ReadonlyMap<s
   if (isObject(value)) return map?.atomic === false ? partsOfMap(value, map) : undefined
   if (Array.isArray(value)) return list?.atomic === false ? partsOfList(value, list) : undefined
   return value === null && (map ?? list)?.atomic === false ? NO_PARTS : undefined
+}
+
+/** The same for part of a whole object, as opposed to a configuration. */
+export function storedPartsOf(value: unknown, type: FieldType): ReadonlyMap<string, Part> | undefined {
+  if (!isObject(value) || !type.map?.nulls.length) return partsOf(value, type)
+  const filled = { ...value }
+  for (const name of type.map.nulls) filled[name] ??= null
+  return partsOf(filled, type)
 }
 
 function partsOfMap(object: JsonObject, map: MapType): Map<string, Part> {

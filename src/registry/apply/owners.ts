@@ -12,6 +12,9 @@ export interface Owner {
   fields: FieldSet
 }
 
+/** Owns what an untracked object already holds, so that the first apply cannot overwrite it unawares. */
+export const BEFORE_FIRST_APPLY = 'before-first-apply'
+
 const MOST_UPDATERS = 10
 
 /** An applier is the same in every version; an updater has one entry for each. */

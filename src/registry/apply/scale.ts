@@ -3,7 +3,7 @@ import { valueAt } from '../../runtime/json.js'
 import { refuseConflicts } from './conflicts.js'
 import type { FieldContext } from './context.js'
 import { difference, intersection, isEmpty, setOfPath } from './field-set.js'
-import { decodeOwners, encodeOwners, ownerId, type Owner } from './owners.js'
+import { BEFORE_FIRST_APPLY, decodeOwners, encodeOwners, ownerId, type Owner } from './owners.js'
 
 export interface ScaleContext extends FieldContext {
   /** Set if the request is a server-side apply. */
@@ -23,11 +23,14 @@ export function trackScale(
   const owners = decodeOwners(live.metadata.managedFields)
   const writer: Owner = { manager, operation: apply ? 'Apply' : 'Update', apiVersion, subresource: 'scale', fields }
   const isWriter = (owner: Owner) => ownerId(owner) === ownerId(writer)
-  const holders = owners.filter((owner) => !isEmpty(intersection(fields, owner.fields)))
-  const changes = replicas !== (valueAt(live, path) ?? 0)
-  if (!apply && (!changes || holders.length === 0)) return live.metadata.managedFields
+  const holds = (owner: Owner) => !isEmpty(intersection(fields, owner.fields))
+  const current = valueAt(live, path) ?? 0
+  const changes = replicas !== current
+  const tracked = owners.some(holds)
+  if (!apply && !(changes && tracked)) return live.metadata.managedFields
+  if (!tracked && current !== 0) owners.push({ ...writer, manager: BEFORE_FIRST_APPLY, operation: 'Update' })
   if (apply && !apply.force && changes) {
-    const rivals = holders.filter((owner) => !isWriter(owner))
+    const rivals = owners.filter((owner) => holds(owner) && !isWriter(owner))
     refuseConflicts(rivals.map((owner) => ({ ...owner, apiVersion: 'autoscaling/v1', fields: SCALE_REPLICAS })))
   }
   const others = owners

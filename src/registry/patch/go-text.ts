@@ -9,6 +9,15 @@ export function goText(value: unknown): string {
   return `map[${keys.map((key) => `${key}:${goText(value[key])}`).join(' ')}]`
 }
 
+/** A value as Go source. */
+export function goLiteral(value: unknown): string {
+  if (value === null) return 'interface {}(nil)'
+  if (Array.isArray(value)) return `${goType(value)}{${value.map(goLiteral).join(', ')}}`
+  if (!isObject(value)) return JSON.stringify(value)
+  const keys = Object.keys(value).sort()
+  return `${goType(value)}{${keys.map((key) => `${JSON.stringify(key)}:${goLiteral(value[key])}`).join(', ')}}`
+}
+
 /** The Go type that a JSON value decodes to. */
 export function goType(value: unknown): string {
   if (value === null || value === undefined) return '<nil>'

@@ -92,6 +92,7 @@ export const deploymentKind: Kind<Deployment> = {
   namespaced: true,
   versions: [builtInVersion('apps/v1', 'Deployment')],
   hasStatus: true,
+  statusKeeps: ['labels'],
   scale: replicaScale,
   columns: [
     column('Ready', ({ spec, status }) => `${status?.readyReplicas ?? 0}/${spec.replicas}`),

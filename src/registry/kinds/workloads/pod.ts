@@ -61,6 +61,7 @@ export const podKind: Kind<Pod> = {
   namespaced: true,
   versions: [builtInVersion('v1', 'Pod')],
   hasStatus: true,
+  statusKeeps: ['ownerReferences'],
   columns: podColumns,
   selectable,
   returnsDeleted: true,
