@@ -1,6 +1,6 @@
 import type { KubeObject } from '../../apis/meta.js'
 import { errors } from '../runtime/errors.js'
-import { isObject, type JsonObject } from '../runtime/json.js'
+import { isObject, jsonEqual, type JsonObject } from '../runtime/json.js'
 import { storageApi, toStorage, type Api } from './api.js'
 import { coerceBuiltIn, coerceMetadata } from './coerce.js'
 import type { Kind } from './kind.js'
@@ -67,15 +67,24 @@ function reportStrayFields({ kind, version }: Api, unknown: string[], options: W
 }
 
 /** From what a client sent, which this alters, to a defaulted object in the storage version. */
-export function decode(request: ObjectRequest, body: unknown, options: WriteOptions): KubeObject {
+export const decode = (request: ObjectRequest, body: unknown, options: WriteOptions): KubeObject =>
+  settle(request, readFields(request, body, options))
+
+/** The first half of `decode`, after which every field has the type that the request's version gives it. */
+export function readFields(request: ObjectRequest, body: unknown, options: WriteOptions): KubeObject {
   const { api } = request
   if (!isObject(body)) throw errors.badRequest(`the body must be a ${api.kind.kind} object`)
   checkType(api, body)
   respell(api, body, request.name)
   body.metadata ??= {}
+  // Both spellings clear managedFields, but an empty list would not survive coercion.
+  if (isObject(body.metadata) && jsonEqual(body.metadata.managedFields, [])) body.metadata.managedFields = [{}]
   reportStrayFields(api, conform(api, body), options)
+  return body as unknown as KubeObject
+}
 
-  const sent = body as unknown as KubeObject
+export function settle(request: ObjectRequest, sent: KubeObject): KubeObject {
+  const { api } = request
   checkAddress(request, sent)
   api.version.defaults?.(sent)
   const object = toStorage(api.kind, sent)

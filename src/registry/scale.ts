@@ -10,7 +10,7 @@ import { checkAddress, decode } from './decoding.js'
 import type { Scale } from './kind.js'
 import { fieldContext } from './ownership.js'
 import { mergePatch } from './patch/merge-patch.js'
-import { classicPatches, type Patch } from './patching.js'
+import { classicPatches, configurationFor, type Patch } from './patching.js'
 import type { ObjectRequest, Registry, WriteOptions } from './registry.js'
 import { modify } from './updating.js'
 
@@ -48,25 +48,30 @@ function decodeScale(request: ObjectRequest, body: unknown): ScaleObject {
   throw errors.invalid({ group: 'autoscaling', kind: 'Scale', name: request.name }, [problem])
 }
 
+function scaleAfter(current: ScaleObject, { type, body }: Partial<Patch>): unknown {
+  if (type === 'apply') return mergePatch(current, configurationFor(current.apiVersion, current.kind, body))
+  return type ? classicPatches[type](current, body, scaleSchema()) : body
+}
+
 /** A PUT (with no patch type) or a PATCH of the scale subresource. */
 export async function writeScale(
   registry: Registry,
   request: ObjectRequest,
-  { type, body, force = false }: Partial<Patch>,
+  sent: Partial<Patch>,
   options: WriteOptions,
 ): Promise<ScaleObject> {
   const { api } = request
   const path = rulesOf(api).specReplicas
+  const claimsReplicas = sent.type === 'apply' && valueAt(sent.body, ['spec', 'replicas']) !== undefined
+  const apply = claimsReplicas ? { force: sent.force ?? false } : undefined
   const { stored } = await modify(registry, request, options, (found) => {
     const old = found as KubeObject
-    const sent = type ? classicPatches[type === 'apply' ? 'merge' : type](scaleOf(api, old), body, scaleSchema()) : body
-    const { metadata, spec } = decodeScale(request, sent)
+    const { metadata, spec } = decodeScale(request, scaleAfter(scaleOf(api, old), sent))
     const replicas = spec.replicas ?? 0
     const live = fromStorage(api, old)
     const change = path.reduceRight<unknown>((value, key) => ({ [key]: value }), replicas)
     const next = decode(request, mergePatch(live, change), options)
-    const context = { ...fieldContext(request, options), apply: type === 'apply' ? { force } : undefined }
-    const managedFields = trackScale(live, replicas, path, context)
+    const managedFields = trackScale(live, replicas, path, { ...fieldContext(request, options), apply })
     Object.assign(next.metadata, { uid: metadata.uid, resourceVersion: metadata.resourceVersion, managedFields })
     return next
   })

@@ -1,6 +1,7 @@
-import { splitApiVersion, type KubeObject } from '../../../apis/meta.js'
+import type { KubeObject } from '../../../apis/meta.js'
 import { errors } from '../../runtime/errors.js'
 import { clone, jsonEqual, valueAt, type JsonObject } from '../../runtime/json.js'
+import { typeText } from '../patch/go-text.js'
 import { fieldsOf } from './compare.js'
 import { configurationProblem } from './configuration.js'
 import { refuseConflicts } from './conflicts.js'
@@ -29,7 +30,7 @@ export function applyConfiguration(
 ): KubeObject {
   const { manager, apiVersion, subresource } = context
   const type = typeIn(apiVersion, context)
-  checkConfiguration(configuration, type, apiVersion)
+  checkConfiguration(configuration, type)
   const before = live ? withoutManagedFields(live) : emptyObject(String(configuration.kind), context)
   const fields = withoutIgnored(fieldsOf(configuration, type), context)
   const applier: Owner = { manager, operation: 'Apply', apiVersion, subresource, fields }
@@ -52,14 +53,13 @@ export function applyConfiguration(
   return result
 }
 
-function checkConfiguration(configuration: JsonObject, type: FieldType, apiVersion: string): void {
+function checkConfiguration(configuration: JsonObject, type: FieldType): void {
   const metadata = (field: string) => valueAt(configuration, ['metadata', field])
   if (Array.isArray(metadata('managedFields'))) throw errors.badRequest('metadata.managedFields must be nil')
   const problem = configurationProblem(configuration, type)
   if (!problem) return
-  const { group, version } = splitApiVersion(apiVersion)
   const names = [metadata('namespace'), metadata('name')].map((name) => (typeof name === 'string' ? name : ''))
-  const subject = `${names.join('/')}; ${group}/${version}, Kind=${String(configuration.kind)}`
+  const subject = `${names.join('/')}; ${typeText(configuration)}`
   throw errors.badRequest(`failed to create typed patch object (${subject}): ${problem}`)
 }
 

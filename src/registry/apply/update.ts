@@ -21,7 +21,7 @@ export function trackUpdate(
 /** A client may rewrite or clear managedFields, though not through a subresource. */
 function startingOwners(live: KubeObject | undefined, next: KubeObject, { subresource }: FieldContext): Owner[] {
   const sent = subresource ? undefined : next.metadata.managedFields
-  if (jsonEqual(sent, []) || jsonEqual(sent, [{}])) return []
+  if (jsonEqual(sent, [{}])) return []
   const owners = decodeOwners(sent)
   return owners.length > 0 ? owners : decodeOwners(live?.metadata.managedFields)
 }

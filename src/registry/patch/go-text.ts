@@ -1,4 +1,5 @@
-import { isObject } from '../../runtime/json.js'
+import { splitApiVersion } from '../../../apis/meta.js'
+import { isObject, type JsonObject } from '../../runtime/json.js'
 
 /** A value as Go prints it, which is how kube-apiserver quotes parts of a patch in its messages. */
 export function goText(value: unknown): string {
@@ -31,4 +32,10 @@ export function goType(value: unknown): string {
 export function cannotUnmarshal(value: unknown, target: string): string {
   const type = Array.isArray(value) ? 'array' : typeof value === 'boolean' ? 'bool' : typeof value
   return `json: cannot unmarshal ${type} into Go ${target}`
+}
+
+/** `apps/v1, Kind=Deployment`, or `/v1, Kind=Service` in the core group. */
+export function typeText({ apiVersion, kind }: JsonObject): string {
+  const { group, version } = splitApiVersion(goText(apiVersion ?? ''))
+  return `${group}/${version}, Kind=${goText(kind ?? '')}`
 }
