@@ -7,6 +7,7 @@ import { Authenticator } from '../auth/authenticate.js'
 import { loadIdentity, type Identity } from '../auth/identity.js'
 import { SyncerTokens } from '../auth/syncer-tokens.js'
 import { ControllerContext, type Controller } from '../controllers/controller.js'
+import { crdController } from '../controllers/crds/index.js'
 import { expiryController } from '../controllers/expiry/index.js'
 import { namespaceController } from '../controllers/namespaces/index.js'
 import { furnish } from '../controllers/workspaces/furnish.js'
@@ -14,6 +15,7 @@ import type { Routes } from '../http/exchange.js'
 import { startHttpServer } from '../http/server.js'
 import { Catalog } from '../registry/catalog.js'
 import type { Kind } from '../registry/kind.js'
+import { CrdKinds } from '../registry/kinds/apiextensions/source.js'
 import { LocalClient } from '../registry/local-client.js'
 import type { Admission, Registry } from '../registry/registry.js'
 import { kubeconfigText, writePrivateFile } from '../runtime/kubeconfig.js'
@@ -84,13 +86,13 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
     cleanups.push(() => http.close())
     const url = options.externalUrl?.replace(/\/+$/, '') ?? `https://${reachableHost(options)}:${http.port}`
 
-    const registry: Registry = { store, catalog: new Catalog(options.kinds, []), admission: [] }
+    const registry: Registry = { store, catalog: new Catalog(options.kinds, [new CrdKinds(store)]), admission: [] }
     const { controllers = [], admission = [], ...routes } = options.extend?.({ registry, identity, tokens, url }) ?? {}
     registry.admission = admission
     const client = new LocalClient(registry, 'cellplane')
     await furnish(client, { cluster: ROOT, path: ROOT, hubUrl: url })
 
-    const all = [namespaceController, expiryController, ...controllers, ...(options.controllers ?? [])]
+    const all = [namespaceController, crdController, expiryController, ...controllers, ...(options.controllers ?? [])]
     const contexts = all.map((controller) => new ControllerContext(controller, registry, log))
     cleanups.push(() => Promise.all(contexts.map((context) => context.stop())))
     await Promise.all(contexts.map((context) => context.start()))

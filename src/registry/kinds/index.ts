@@ -1,4 +1,5 @@
 import type { Kind } from '../kind.js'
+import { crdKind } from './apiextensions/index.js'
 import { assignmentKind, clusterShapeKind, deliveryBodyKind, deliveryKind } from './own/delivery.js'
 import { locationKind, placementKind } from './own/placement.js'
 import { syncTargetKind } from './own/sync-target.js'
@@ -7,7 +8,7 @@ import { standardKinds } from './standard.js'
 import { workloadKinds } from './workloads/index.js'
 
 /** Kubernetes' own kinds. */
-export const builtInKinds: readonly Kind[] = [...standardKinds, ...workloadKinds]
+export const builtInKinds: readonly Kind[] = [...standardKinds, ...workloadKinds, crdKind]
 
 /** The kinds of the `kubernetes` export. */
 export const exportedKinds: readonly Kind[] = builtInKinds.filter((kind) => kind.sync)

@@ -1,5 +1,7 @@
 import type { Schema } from '../../../schemas/schema.js'
+import { errors } from '../../runtime/errors.js'
 import { clone, getOwn, isObject, setOwn } from '../../runtime/json.js'
+import { limits } from '../../runtime/limits.js'
 import { memberSchema } from './schema.js'
 
 /** The members of a schema that have a default, or lead to one. Most have none, and their values are never visited. */
@@ -28,24 +30,40 @@ function planOf(schema: Schema): Plan | undefined {
 
 /** Fills in, in place and from the top down, what is missing or is a null that the schema does not allow. */
 export function applySchemaDefaults(object: unknown, schema: Schema): void {
+  fill(object, schema, { bytes: limits.requestBodyBytes })
+}
+
+/** A large default in each item of a long list would otherwise fill the memory. */
+interface Allowance {
+  bytes: number
+}
+
+function fill(object: unknown, schema: Schema, allowance: Allowance): void {
   const plan = planOf(schema)
   if (!plan) return
   const { properties, others, items } = plan
-  if (Array.isArray(object) && items) object.forEach((item, i) => (object[i] = defaulted(item, items)))
+  if (Array.isArray(object) && items) object.forEach((item, i) => (object[i] = defaulted(item, items, allowance)))
   if (!isObject(object)) return
   for (const [key, child] of properties) {
-    const value = defaulted(getOwn(object, key), child)
+    const value = defaulted(getOwn(object, key), child, allowance)
     if (value !== undefined) setOwn(object, key, value)
   }
   if (!others) return
   for (const key of Object.keys(object)) {
-    if (!getOwn(schema.properties, key)) setOwn(object, key, defaulted(object[key], others))
+    if (!getOwn(schema.properties, key)) setOwn(object, key, defaulted(object[key], others, allowance))
   }
 }
 
-function defaulted(given: unknown, schema: Schema): unknown {
+function defaulted(given: unknown, schema: Schema, allowance: Allowance): unknown {
   const isUnset = given === undefined || (given === null && !schema.nullable)
-  const value = isUnset && schema.default !== undefined ? clone(schema.default) : given
-  applySchemaDefaults(value, schema)
+  const value = isUnset && schema.default !== undefined ? copyOf(schema.default, allowance) : given
+  fill(value, schema, allowance)
   return value
+}
+
+function copyOf(value: unknown, allowance: Allowance): unknown {
+  allowance.bytes -= JSON.stringify(value).length
+  if (allowance.bytes < 0)
+    throw errors.tooLarge(`the limit for an object's defaults is ${limits.requestBodyBytes} bytes`)
+  return clone(value)
 }

@@ -27,7 +27,7 @@ function parse(text: string, normalize = false): Version | undefined {
   )
 }
 
-function compareVersions({ value: a }: Version, { value: b }: Version): number {
+function precedence({ value: a }: Version, { value: b }: Version): number {
   const at = a.findIndex((part, i) => i < b.length && part !== b[i])
   if (at >= 0) return typeof a[at] === typeof b[at] ? compare(a[at], b[at]) : typeof a[at] === 'bigint' ? -1 : 1
   // A release comes after its pre-releases; among those, the longer comes later.
@@ -43,5 +43,5 @@ export const semver: Library = {
   ...forEach(RELEASE_PARTS, (name) => ({
     [`.${name}(semver): int`]: ({ value }: Version) => value[RELEASE_PARTS.indexOf(name)] ?? 0n,
   })),
-  ...orderingMethods('semver', compareVersions),
+  ...orderingMethods('semver', precedence),
 }

@@ -1,0 +1,81 @@
+import { timestamp } from '../../../apis/meta.js'
+import type { Kind } from '../../registry/kind.js'
+import {
+  CLEANUP_FINALIZER,
+  crdKind,
+  kindOfCrd,
+  type Crd,
+  type CrdNames,
+} from '../../registry/kinds/apiextensions/index.js'
+import type { LocalClient } from '../../registry/local-client.js'
+import { jsonEqual } from '../../runtime/json.js'
+import type { Controller } from '../controller.js'
+import { sweep } from '../sweep.js'
+import { planStatus } from './status.js'
+
+/** A definition's name is `<plural>.<group>`. */
+const groupOf = (name: string) => name.slice(name.indexOf('.') + 1)
+
+/** Names are shared within a group, so its definitions are settled together, one after the other, oldest first. */
+async function settleNames(client: LocalClient, cluster: string, group: string): Promise<void> {
+  const crds: Crd[] = []
+  for await (const stored of client.scan(crdKind, { cluster })) {
+    if (groupOf(stored.address.name) === group) crds.push(stored.object)
+  }
+  crds.sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion))
+  const held = new Map<string, CrdNames>(crds.map(({ metadata, status }) => [metadata.name, status.acceptedNames]))
+  for (const crd of crds) {
+    const { name } = crd.metadata
+    held.delete(name)
+    const status = planStatus(crd, [...held.values()], timestamp())
+    if (!jsonEqual(status, crd.status)) await client.update(crdKind, cluster, { ...crd, status }, 'status')
+    held.set(name, status.acceptedNames)
+  }
+}
+
+async function terminate(client: LocalClient, cluster: string, name: string): Promise<void> {
+  const address = { cluster, namespace: '', name }
+  const crd = await client.get(crdKind, address)
+  if (!crd?.metadata.deletionTimestamp || !crd.metadata.finalizers?.includes(CLEANUP_FINALIZER)) return
+  const kind = kindOfCrd(crd)
+  const held = kind ? await sweep(client, [kind], { cluster }) : []
+  if (held.length === 0) await client.removeFinalizer(crdKind, address, CLEANUP_FINALIZER)
+}
+
+/** Nobody can reach the objects of a definition that has gone, as it does at once if its finalizer is taken away. */
+async function discardObjects(client: LocalClient, kind: Kind, cluster: string): Promise<void> {
+  for await (const { entry } of client.scan(kind, { cluster }))
+    await client.registry.store.delete(entry.key, entry.revision)
+}
+
+/** Grants CustomResourceDefinitions their names, and deletes their objects before they go. */
+export const crdController: Controller = {
+  name: 'crds',
+  async start(context) {
+    const { client } = context
+    const groups = context.queue<[string, string]>(([cluster, group]) => settleNames(client, cluster, group))
+    const deletions = context.queue<[string, string]>(([cluster, name]) => terminate(client, cluster, name))
+    const departed = new Map<string, Kind>()
+    const leftovers = context.queue<[string, string]>(async ([cluster, identity]) => {
+      const kind = departed.get(identity)
+      if (kind) await discardObjects(client, kind, cluster)
+      departed.delete(identity)
+    })
+    const terminating = new Set<string>()
+
+    await context.observeEverything((_change, { cluster, group, resource }) => {
+      if (terminating.has(`${cluster}/${resource}.${group}`)) deletions.add([cluster, `${resource}.${group}`])
+    })
+    await context.observe(crdKind, ({ cluster, name, current, previous }) => {
+      groups.add([cluster, groupOf(name)])
+      if (current?.isDeleting) {
+        terminating.add(`${cluster}/${name}`)
+        deletions.add([cluster, name])
+      } else terminating.delete(`${cluster}/${name}`)
+      const kind = previous && !current ? kindOfCrd(previous.object) : undefined
+      if (!kind?.identity) return
+      departed.set(kind.identity, kind)
+      leftovers.add([cluster, kind.identity])
+    })
+  },
+}

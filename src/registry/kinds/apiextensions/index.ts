@@ -1,0 +1,3 @@
+export { crdKind } from './crd.js'
+export { kindOfCrd } from './custom-kind.js'
+export { CLEANUP_FINALIZER, type Crd, type CrdNames, type CrdStatus, type CrdVersion } from './definition.js'

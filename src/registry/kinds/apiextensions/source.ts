@@ -1,0 +1,54 @@
+import type { Entry, Store } from '../../../storage/store.js'
+import { storageApi } from '../../api.js'
+import type { KindSource } from '../../catalog.js'
+import { keyOf } from '../../keys.js'
+import type { Kind } from '../../kind.js'
+import { list } from '../../listing.js'
+import { Stored } from '../../stored.js'
+import { crdKind } from './crd.js'
+import { kindOfCrd } from './custom-kind.js'
+
+/** How much of the stored definitions is kept decoded, over all workspaces. */
+const CACHED_BYTES = 16 * 2 ** 20
+
+/** The kinds that a workspace's CustomResourceDefinitions describe. The store is asked each time, so none is stale. */
+export class CrdKinds implements KindSource {
+  /** By key, least recently used first. */
+  readonly #recent = new Map<string, { revision: number; bytes: number; kind: Kind | undefined }>()
+  #bytes = 0
+
+  constructor(private readonly store: Store) {}
+
+  async find(cluster: string, group: string, plural: string): Promise<Kind | undefined> {
+    const entry = await this.store.get(keyOf(crdKind, { cluster, namespace: '', name: `${plural}.${group}` }))
+    const kind = entry && this.#kindOf(entry)
+    return kind?.group === group ? kind : undefined
+  }
+
+  async list(cluster: string): Promise<Kind[]> {
+    const kinds: (Kind | undefined)[] = []
+    for await (const page of list(this.store, { cluster, api: storageApi(crdKind) }, {})) {
+      for (const { entry } of page) kinds.push(this.#kindOf(entry))
+    }
+    return kinds.filter((kind) => kind !== undefined)
+  }
+
+  #kindOf(entry: Entry): Kind | undefined {
+    const { key, revision, value } = entry
+    const known = this.#recent.get(key)
+    const kind = known?.revision === revision ? known.kind : kindOfCrd(Stored.shared(crdKind, entry).object)
+    this.#forget(key)
+    this.#recent.set(key, { revision, bytes: value.length, kind })
+    this.#bytes += value.length
+    for (const oldest of this.#recent.keys()) {
+      if (this.#bytes <= CACHED_BYTES) break
+      this.#forget(oldest)
+    }
+    return kind
+  }
+
+  #forget(key: string): void {
+    this.#bytes -= this.#recent.get(key)?.bytes ?? 0
+    this.#recent.delete(key)
+  }
+}
