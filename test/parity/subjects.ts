@@ -64,7 +64,7 @@ function widgetSchema(specChanges) {
   return struct({ spec, status: struct({ replicas: integer, phase: text, conditions }) })
 }
 
-export function widgetDefinition(group: string, { versions = ['v1', 'v2'], specChanges = {} } = {}) {
+export function widgetDefinition(group: string, specChanges = {}) {
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
@@ -73,7 +73,7 @@ export function widgetDefinition(group: string, { versions = ['v1', 'v2'], specC
       group,
       scope: 'Namespaced',
       names: { kind: 'Widget', plural: 'widgets' },
-      versions: versions.map((name) => ({
+      versions: ['v1', 'v2'].map((name) => ({
         name,
         served: true,
         storage: name === 'v1',
@@ -99,11 +99,8 @@ export async function defineWidgets(api: Api) {
   })
 }
 
-/** Compares the message alone, for the malformed patches that kube-apiserver answers with a 500 and a hub with a 400. */
-export async function refusal(api: Api, request: Promise<unknown>): Promise<void> {
-  const outcome = await request.then(
-    () => 'accepted',
-    ({ message }) => message.replace(/^.*? answered (400|500): /, ''),
-  )
-  api.record('refusal', outcome)
+/** For the malformed patches that kube-apiserver answers with a 500 and a hub with a 400. */
+export async function refusal(api: Api, request: ReturnType<Api['get']>): Promise<void> {
+  const { code, message } = await request
+  api.record('refusal', { code: code === 500 ? 400 : code, message })
 }
