@@ -88,6 +88,12 @@ export function parseQuantity(text: string | number): Quantity | undefined {
   return typeof notation === 'string' ? undefined : evaluate(notation)
 }
 
+/** Why the text is no quantity, in Kubernetes' words. */
+export function quantityProblem(text: string): string | undefined {
+  const notation = read(text)
+  return typeof notation === 'string' ? notation : undefined
+}
+
 function demand(text: string | number): Notation {
   const notation = read(String(text))
   if (typeof notation === 'string') throw errors.badRequest(notation)
