@@ -1,6 +1,7 @@
 import type { KubeObject } from '../../apis/meta.js'
 import { errors } from '../runtime/errors.js'
-import { isObject, jsonEqual, type JsonObject } from '../runtime/json.js'
+import { canonicalJson, isObject, jsonEqual, type JsonObject } from '../runtime/json.js'
+import { limits } from '../runtime/limits.js'
 import { storageApi, toStorage, type Api } from './api.js'
 import { coerceBuiltIn, coerceMetadata } from './coerce.js'
 import type { Kind } from './kind.js'
@@ -44,10 +45,11 @@ function checkType({ apiVersion, kind }: Api, body: JsonObject): void {
 }
 
 export function checkAddress({ api, namespace, name }: ObjectRequest, { metadata }: KubeObject): void {
+  if (name && !metadata.name) {
+    throw errors.badRequest(`the name of the object (${name} based on URL) was undeterminable: name must be provided`)
+  }
   if (name && metadata.name !== name) {
-    throw errors.badRequest(
-      `the name of the object (${metadata.name ?? ''}) does not match the name on the URL (${name})`,
-    )
+    throw errors.badRequest(`the name of the object (${metadata.name}) does not match the name on the URL (${name})`)
   }
   if (!api.kind.namespaced) delete metadata.namespace
   else if ((metadata.namespace ??= namespace) !== namespace) {
@@ -59,16 +61,32 @@ function reportStrayFields({ kind, version }: Api, unknown: string[], options: W
   const findings = [
     ...(options.duplicates ?? []).map((path) => `duplicate field ${JSON.stringify(path)}`),
     ...unknown.map((path) => `unknown field ${JSON.stringify(path)}`),
-  ]
+  ].slice(0, limits.faultsReported)
   if (findings.length === 0 || options.fieldValidation === 'Ignore') return
   if (options.fieldValidation !== 'Strict') return findings.forEach((finding) => options.warn?.(finding))
   const subject = `${kind.kind} in version "${version.name}" cannot be handled as a ${kind.kind}`
   throw errors.badRequest(`${subject}: strict decoding error: ${findings.join(', ')}`)
 }
 
+function dropRepeatedOwners({ metadata }: KubeObject, { warn }: WriteOptions): void {
+  if (!metadata.ownerReferences) return
+  const seen = new Set<string>()
+  const repeated: string[] = []
+  metadata.ownerReferences = metadata.ownerReferences.filter((owner) => {
+    const text = canonicalJson(owner)
+    if (!seen.has(text)) return seen.add(text)
+    repeated.push(owner.uid)
+    return false
+  })
+  if (repeated.length === 0) return
+  warn?.(
+    `.metadata.ownerReferences contains duplicate entries; API server dedups owner references in 1.20+, and may reject such requests as early as 1.24; please fix your requests; duplicate UID(s) observed: ${repeated.join(', ')}`,
+  )
+}
+
 /** From what a client sent, which this alters, to a defaulted object in the storage version. */
 export const decode = (request: ObjectRequest, body: unknown, options: WriteOptions): KubeObject =>
-  settle(request, readFields(request, body, options))
+  settle(request, readFields(request, body, options), options)
 
 /** The first half of `decode`, after which every field has the type that the request's version gives it. */
 export function readFields(request: ObjectRequest, body: unknown, options: WriteOptions): KubeObject {
@@ -83,9 +101,10 @@ export function readFields(request: ObjectRequest, body: unknown, options: Write
   return body as unknown as KubeObject
 }
 
-export function settle(request: ObjectRequest, sent: KubeObject): KubeObject {
+export function settle(request: ObjectRequest, sent: KubeObject, options: WriteOptions): KubeObject {
   const { api } = request
   checkAddress(request, sent)
+  dropRepeatedOwners(sent, options)
   api.version.defaults?.(sent)
   const object = toStorage(api.kind, sent)
   if (!api.isStorage) normalize(api.kind, object)

@@ -40,7 +40,7 @@ export function patch(
   return modify(registry, request, options, (old) => {
     const result = patched(fromStorage(api, old as KubeObject), sent.body, api.version.schema())
     const read = blamingPatch(sent, () => readFields(request, result, options))
-    const next = settle(request, read)
+    const next = settle(request, read, options)
     checkUid(request, next, old)
     recordOwnership(request, next, old, options)
     return next
