@@ -4,7 +4,7 @@ import { CelError, CelLimitError, CompileError, noSuchOverload } from './errors.
 import { insertOnce } from './literals.js'
 import type { Compiled, Frame, Node, Scope } from './scope.js'
 import { common, formatType, isDyn, listOf, mapOf, optionalOf, paramOf, types, type Type } from './types.js'
-import { bool, compare, isOptional, mapKey, optional, type MapKey, type Value } from './values.js'
+import { bool, isOptional, mapKey, optional, type MapKey, type Value } from './values.js'
 
 /** Making an error costs about as much as this many steps. */
 const STEPS_PER_ERROR = 50
@@ -119,16 +119,6 @@ function transformMapEntry(loop: Loop): Compiled {
   return { type: transform.type, run }
 }
 
-function sortBy(loop: Loop): Compiled {
-  const key = loop.scope.compile(loop.body)
-  function run(frame: Frame): Value {
-    const keyed = resultsOf(loop, key, frame)
-    reserveList(keyed.length)
-    return keyed.sort(([, a], [, b]) => compare(a, b)).map(([item]) => item)
-  }
-  return { type: listOf(loop.first), run }
-}
-
 /** By name and number of arguments: how many of those are variables, and what becomes of the loop. */
 const COMPREHENSIONS = new Map<string, [variables: number, finish: (loop: Loop) => Compiled]>([
   ['all/2', [1, quantifier(false)]],
@@ -141,7 +131,6 @@ const COMPREHENSIONS = new Map<string, [variables: number, finish: (loop: Loop) 
   ['filter/2', [1, filter]],
   ['map/2', [1, transformList]],
   ['map/3', [1, transformList]],
-  ['sortBy/2', [1, sortBy]],
   ['transformList/3', [2, transformList]],
   ['transformList/4', [2, transformList]],
   ['transformMap/3', [2, transformMap]],

@@ -1,4 +1,3 @@
-import { reserveList, spend } from '../budget.js'
 import { fail } from '../errors.js'
 import { Boxed, compare, equal, fingerprint, int, uint, type MapKey, type Value } from '../values.js'
 import { forEach, ORDERED_TYPES, type Library } from './library.js'
@@ -8,35 +7,7 @@ function extreme(list: Value[], name: string, sign: number): Value {
   return list.reduce((best, item) => (compare(item, best) * sign > 0 ? item : best))
 }
 
-function sort(list: Value[]): Value[] {
-  return list.toSorted((a, b) => {
-    spend()
-    return compare(a, b)
-  })
-}
-
 const total = (list: Boxed<bigint>[]) => list.reduce((sum, { value }) => sum + value, 0n)
-
-function slice(list: Value[], start: bigint, end: bigint): Value[] {
-  const refuse = (why: string) => fail(`cannot slice(${start}, ${end}), ${why}`)
-  if (start < 0 || end < 0) refuse('negative indexes not supported')
-  if (start > end) refuse('start index must be less than or equal to end index')
-  if (end > list.length) refuse(`list is length ${list.length}`)
-  reserveList(Number(end - start))
-  return list.slice(Number(start), Number(end))
-}
-
-function flatten(list: Value[], depth = 1n): Value[] {
-  if (depth < 0) fail('level must be non-negative')
-  if (depth === 0n || !list.some(Array.isArray)) return list
-  reserveList(list.reduce((length: number, item) => length + (Array.isArray(item) ? item.length : 1), 0))
-  return flatten(list.flat(), depth - 1n)
-}
-
-function range(length: bigint): bigint[] {
-  reserveList(Math.max(Number(length), 0))
-  return Array.from({ length: Number(length) }, (_, i) => BigInt(i))
-}
 
 function memberOf(list: Value[]): (item: Value) => boolean {
   const members = new Set(list.map(fingerprint))
@@ -53,7 +24,6 @@ export const lists: Library = {
       list.every((item, i) => i === 0 || compare(list[i - 1], item) <= 0),
     [`.min(list<${type}>): ${type}`]: (list: Value[]) => extreme(list, 'min', -1),
     [`.max(list<${type}>): ${type}`]: (list: Value[]) => extreme(list, 'max', 1),
-    [`.sort(list<${type}>): list<${type}>`]: sort,
   })),
   '.sum(list<int>): int': (list: bigint[]) => int(list.reduce((sum, item) => sum + item, 0n)),
   '.sum(list<double>): double': (list: number[]) => list.reduce((sum, item) => sum + item, 0),
@@ -62,14 +32,6 @@ export const lists: Library = {
   '.indexOf(list<A>, A): int': (list: Value[], item: Value) => BigInt(list.findIndex((other) => equal(other, item))),
   '.lastIndexOf(list<A>, A): int': (list: Value[], item: Value) =>
     BigInt(list.findLastIndex((other) => equal(other, item))),
-  '.slice(list<A>, int, int): list<A>': slice,
-  '.reverse(list<A>): list<A>': (list: Value[]) => slice(list, 0n, BigInt(list.length)).reverse(),
-  '.distinct(list<A>): list<A>': (list: Value[]) => [
-    ...new Map(list.map((item) => [fingerprint(item), item])).values(),
-  ],
-  '.flatten(list<list<A>>): list<A>': flatten,
-  '.flatten(list<dyn>, int): list<dyn>': flatten,
-  'lists.range(int): list<int>': range,
   'sets.contains(list<A>, list<A>): bool': (a: Value[], b: Value[]) => b.every(memberOf(a)),
   'sets.intersects(list<A>, list<A>): bool': (a: Value[], b: Value[]) => b.some(memberOf(a)),
   'sets.equivalent(list<A>, list<A>): bool': (a: Value[], b: Value[]) => b.every(memberOf(a)) && a.every(memberOf(b)),

@@ -1,4 +1,4 @@
-import { parseQuantity, quantityProblem } from '../../quantity.js'
+import { parseQuantity } from '../../quantity.js'
 import { fail } from '../errors.js'
 import { Boxed, compare } from '../values.js'
 import { forEach, orderingMethods, type Library } from './library.js'
@@ -13,8 +13,8 @@ const isInteger = ({ value }: Quantity) => value % UNIT === 0n && BigInt.asIntN(
 
 export const quantities: Library = {
   'quantity(string): quantity': (text: string) =>
-    quantity(parseQuantity(text)?.nanos ?? fail(String(quantityProblem(text)))),
-  'isQuantity(string): bool': (text: string) => quantityProblem(text) === undefined,
+    quantity(parseQuantity(text)?.nanos ?? fail(`${JSON.stringify(text)} is not a quantity`)),
+  'isQuantity(string): bool': (text: string) => parseQuantity(text) !== undefined,
   '.isInteger(quantity): bool': isInteger,
   '.asInteger(quantity): int': (amount: Quantity) =>
     isInteger(amount) ? amount.value / UNIT : fail('cannot convert value to integer'),
