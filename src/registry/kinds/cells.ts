@@ -15,12 +15,3 @@ export function abridged(items: readonly string[], most: number, separator = ','
 export const createdAtColumn = column<KubeObject>('Created At', ({ metadata }) => metadata.creationTimestamp, {
   type: 'date',
 })
-
-/** The name of a class, marked if one of these annotations makes it the default. */
-export const classNameColumn = (...annotations: string[]) =>
-  column<KubeObject>(
-    'Name',
-    ({ metadata }) =>
-      annotations.some((key) => metadata.annotations?.[key] === 'true') ? `${metadata.name} (default)` : metadata.name,
-    { format: 'name' },
-  )

@@ -13,6 +13,7 @@ import type { Kind } from '../../kind.js'
 import { collect, each, oneOf, present, repeats } from '../../validation/checks.js'
 import { problemsAt } from '../../validation/metadata.js'
 import { validateConditions } from '../status-conditions.js'
+import { type Expression, expressionsIn, validateSyntax } from './expressions.js'
 import {
   admissionKind,
   defaultMatchResources,
@@ -96,6 +97,14 @@ function validate({ metadata, spec = {} }: AdmissionPolicy): FieldError[] {
   )
 }
 
+const expressionsOf = ({ spec = {} }: AdmissionPolicy): Expression[] => [
+  ...expressionsIn(spec.matchConditions, 'spec.matchConditions', 'expression'),
+  ...expressionsIn(spec.variables, 'spec.variables', 'expression'),
+  ...expressionsIn(spec.validations, 'spec.validations', 'expression'),
+  ...expressionsIn(spec.validations, 'spec.validations', 'messageExpression'),
+  ...expressionsIn(spec.auditAnnotations, 'spec.auditAnnotations', 'valueExpression'),
+]
+
 const paramKindCell = ({ spec: { paramKind } = {} }: AdmissionPolicy) =>
   paramKind ? `${paramKind.apiVersion}/${paramKind.kind}` : '<unset>'
 
@@ -107,7 +116,7 @@ export const admissionPolicyKind: Kind<AdmissionPolicy> = {
     spec.failurePolicy ??= 'Fail'
     defaultMatchResources(spec.matchConstraints)
   },
-  validate,
+  validate: async (policy) => [...validate(policy), ...(await validateSyntax(expressionsOf(policy)))],
   validateStatus: ({ status }) => validateConditions(status?.conditions),
   columns: [
     column('Validations', ({ spec }) => spec?.validations?.length ?? 0, { type: 'integer' }),

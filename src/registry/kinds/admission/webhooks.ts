@@ -8,6 +8,7 @@ import { collect, each, oneOf, repeats } from '../../validation/checks.js'
 import { problemsAt } from '../../validation/metadata.js'
 import { validateDomain } from '../domain-names.js'
 import { validateClientConfig } from './client-config.js'
+import { type Expression, expressionsIn, validateSyntax } from './expressions.js'
 import {
   admissionKind,
   defaultMatching,
@@ -72,11 +73,16 @@ function validate({ webhooks }: WebhookConfiguration): FieldError[] {
   )
 }
 
+const expressionsOf = ({ webhooks = [] }: WebhookConfiguration): Expression[] =>
+  webhooks.flatMap(({ matchConditions }, i) =>
+    expressionsIn(matchConditions, `webhooks[${i}].matchConditions`, 'expression'),
+  )
+
 const webhooksKind = (kind: string, fillIn: (webhook: V1MutatingWebhook) => void): Kind<WebhookConfiguration> => ({
   ...admissionKind(kind, `${kind.toLowerCase()}s`),
   generationOf: ({ webhooks = [] }) => webhooks,
   defaults: ({ webhooks }) => webhooks?.forEach(fillIn),
-  validate,
+  validate: async (object) => [...validate(object), ...(await validateSyntax(expressionsOf(object)))],
   columns: [column('Webhooks', ({ webhooks = [] }) => webhooks.length, { type: 'integer' }), ageColumn],
 })
 

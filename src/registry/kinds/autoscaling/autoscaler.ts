@@ -8,7 +8,7 @@ import { abridged } from '../cells.js'
 import { mergeConditions, sumOf } from '../merge-status.js'
 import { riders } from './annotations.js'
 import { v1Conversion, v2beta1Conversion } from './conversions.js'
-import { type Autoscaler, cpuMetric, type Metric, type MetricStatus, sourceFieldOf } from './metrics.js'
+import { type Autoscaler, cpuMetric, inOrderOf, type Metric, type MetricStatus, sourceFieldOf } from './metrics.js'
 import { validateAutoscaler } from './validation.js'
 
 export type { Autoscaler }
@@ -67,7 +67,7 @@ const columns: Column<Autoscaler>[] = [
 ]
 
 /** Counts add up. Measurements do not, so they are those of the target that wants the most replicas. */
-function addUp(_autoscaler: Autoscaler, copies: readonly Copy<Autoscaler>[]): Autoscaler['status'] {
+function addUp({ spec }: Autoscaler, copies: readonly Copy<Autoscaler>[]): Autoscaler['status'] {
   const statuses = copies.flatMap(({ status }) => status ?? [])
   const [busiest] = statuses.toSorted((a, b) => b.desiredReplicas - a.desiredReplicas)
   const scaleTimes = statuses.flatMap(({ lastScaleTime }) => lastScaleTime ?? [])
@@ -75,7 +75,7 @@ function addUp(_autoscaler: Autoscaler, copies: readonly Copy<Autoscaler>[]): Au
     lastScaleTime: scaleTimes.sort().at(-1),
     currentReplicas: sumOf(copies, (status) => status.currentReplicas) || undefined,
     desiredReplicas: sumOf(copies, (status) => status.desiredReplicas),
-    currentMetrics: busiest?.currentMetrics,
+    currentMetrics: busiest?.currentMetrics && inOrderOf(spec?.metrics ?? [], busiest.currentMetrics),
     conditions: mergeConditions(copies),
   }
 }

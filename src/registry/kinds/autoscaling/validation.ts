@@ -6,7 +6,7 @@ import type {
   V2MetricTarget,
 } from '@kubernetes/client-node'
 import { splitApiVersion } from '../../../../apis/meta.js'
-import { type FieldError, forbidden, invalid, notSupported, required } from '../../../runtime/field-errors.js'
+import { type FieldError, forbidden, invalid, required } from '../../../runtime/field-errors.js'
 import { dnsLabelProblems, pathSegmentProblems } from '../../../runtime/names.js'
 import { compareQuantities } from '../../../runtime/quantity.js'
 import { collect, each, oneOf, present } from '../../validation/checks.js'
@@ -112,15 +112,12 @@ function validateSource<Field extends SourceField>(metric: Metric, field: Field,
 function validateMetric(metric: Metric, path: string): FieldError[] {
   const expected = sourceFieldOf(metric.type)
   const given = Object.values(sourceFields).filter((field) => metric[field])
-  const unsupported = !expected && notSupported(`${path}.type`, metric.type, METRIC_TYPES)
   return collect(
     present(metric.type, `${path}.type`, 'must specify a metric source type'),
-    unsupported,
+    oneOf(metric.type, `${path}.type`, METRIC_TYPES),
     given[0] && validateSource(metric, given[0], path),
-    // kube-apiserver reports an unknown type twice.
-    expected
-      ? present(metric[expected], `${path}.${expected}`, 'must populate information for the given metric source')
-      : unsupported,
+    expected &&
+      present(metric[expected], `${path}.${expected}`, 'must populate information for the given metric source'),
     given
       .filter((field) => given.length > 1 && field !== expected)
       .map((field) => forbidden(`${path}.${field}`, 'must populate the given metric source only')),

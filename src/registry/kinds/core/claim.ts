@@ -1,6 +1,6 @@
 import type { V1PersistentVolumeClaim } from '@kubernetes/client-node'
 import type { BuiltIn } from '../../../../apis/meta.js'
-import { type FieldError, forbidden } from '../../../runtime/field-errors.js'
+import { type FieldError, forbidden, invalid } from '../../../runtime/field-errors.js'
 import { clone, jsonEqual } from '../../../runtime/json.js'
 import { compareQuantities } from '../../../runtime/quantity.js'
 import { builtInVersion } from '../../built-in-version.js'
@@ -9,7 +9,6 @@ import type { Column, Copy, Kind } from '../../kind.js'
 import { collect, unchanged } from '../../validation/checks.js'
 import { mergeConditions } from '../merge-status.js'
 import { type ClaimSpec, defaultClaimSpec, validateClaimSpec } from './claim-spec.js'
-import { validateQuantitySigns } from './resource-list.js'
 
 export type Claim = BuiltIn<V1PersistentVolumeClaim>
 
@@ -71,6 +70,14 @@ function validateChange(next: Claim, old: Claim): FieldError[] {
       forbidden('spec.resources.requests.storage', 'field can not be less than status.capacity'),
     unchanged(next.spec?.volumeMode, old.spec?.volumeMode, 'volumeMode'),
   )
+}
+
+function validateStatus({ status }: Claim): FieldError[] {
+  return Object.entries(status?.capacity ?? {})
+    .filter(([, amount]) => compareQuantities(amount, 0) < 0)
+    .map(([name, amount]) =>
+      invalid(`status.capacity[${name}]`, Number(amount) || amount, 'must be a valid resource quantity'),
+    )
 }
 
 function warnings(claim: Claim): string[] {
@@ -147,7 +154,7 @@ export const claimKind: Kind<Claim> = {
   },
   prepareUpdate: normalizeDataSources,
   validate: (claim, old) => collect(validateClaimSpec(claim.spec ?? {}, 'spec'), old && validateChange(claim, old)),
-  validateStatus: ({ status }) => validateQuantitySigns(status?.capacity, 'status.capacity'),
+  validateStatus,
   warnings,
   columns,
   sync: {

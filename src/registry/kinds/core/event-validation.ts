@@ -20,10 +20,10 @@ function validateNamespace({ metadata, involvedObject, eventTime }: Event): Fiel
   return collect(!fits && invalid('involvedObject.namespace', namespace, 'does not match event.namespace'))
 }
 
-function validateReporter(event: Event): FieldError[] {
+function validateReporter(event: Event, reporterField: string): FieldError[] {
   return collect(
-    present(event.reportingComponent ?? '', 'reportingController'),
-    problemsAt('reportingController', event.reportingComponent ?? '', qualifiedNameProblems),
+    present(event.reportingComponent, reporterField),
+    problemsAt(reporterField, event.reportingComponent ?? '', qualifiedNameProblems),
     ...(['reportingInstance', 'action', 'reason'] as const).flatMap((key) => [
       present(event[key], key),
       atMost(event[key], key, 128),
@@ -33,9 +33,9 @@ function validateReporter(event: Event): FieldError[] {
 }
 
 /** The rules of both groups. An Event with an `eventTime` is of the newer style, and must say who reported it. */
-export const validateEvent = (event: Event): FieldError[] => [
+const validateCommon = (event: Event, reporterField: string): FieldError[] => [
   ...validateNamespace(event),
-  ...(event.eventTime ? validateReporter(event) : []),
+  ...(event.eventTime ? validateReporter(event, reporterField) : []),
 ]
 
 function validateSeries({ series }: Event): FieldError[] {
@@ -81,6 +81,9 @@ function validateChange(next: Event, old: Event): FieldError[] {
   )
 }
 
-/** What `events.k8s.io` demands beyond the core group. */
-export const validateStrictly = (event: Event, old?: Event): FieldError[] =>
-  old ? validateChange(event, old) : validateNew(event)
+export const validateInCoreGroup = (event: Event): FieldError[] => validateCommon(event, 'reportingComponent')
+
+export const validateInEventsGroup = (event: Event, old?: Event): FieldError[] => [
+  ...validateCommon(event, 'reportingController'),
+  ...(old ? validateChange(event, old) : validateNew(event)),
+]

@@ -6,7 +6,7 @@ import { builtInVersion } from '../../built-in-version.js'
 import { column } from '../../columns.js'
 import type { Column, Kind, SelectableField } from '../../kind.js'
 import { rename, reversed } from '../rename.js'
-import { type Event, validateEvent, validateStrictly } from './event-validation.js'
+import { type Event, validateInCoreGroup, validateInEventsGroup } from './event-validation.js'
 
 export type { Event }
 
@@ -69,11 +69,11 @@ export const eventKind: Kind<Event> = {
   shortNames: ['ev'],
   namespaced: true,
   versions: [
-    builtInVersion('v1', 'Event'),
+    builtInVersion('v1', 'Event', { validate: validateInCoreGroup }),
     builtInVersion<Event>('events.k8s.io/v1', 'Event', {
       group: 'events.k8s.io',
       selectable: selectable('regarding', 'reportingController'),
-      validate: validateStrictly,
+      validate: validateInEventsGroup,
       conversion: {
         toStorage: (event) => rename(event, inCoreGroup) as Event,
         fromStorage: (event) => rename(event, inEventsGroup),
@@ -83,7 +83,6 @@ export const eventKind: Kind<Event> = {
   createOnUpdate: true,
   nameProblems: pathSegmentProblems,
   expiresAt,
-  validate: validateEvent,
   columns,
   selectable: [...selectable('involvedObject', 'reportingComponent'), { name: 'source', value: componentOf }],
 }

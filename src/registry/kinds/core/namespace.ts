@@ -30,7 +30,7 @@ function validateFinalizer(name: string): FieldError[] {
 function validateStatus({ metadata, status }: Namespace): FieldError[] {
   const [phase, when] = metadata.deletionTimestamp ? ['Terminating', 'is not empty'] : ['Active', 'is empty']
   if (status?.phase === phase) return []
-  return [invalid('status.Phase', status?.phase, `may only be '${phase}' when \`deletionTimestamp\` ${when}`)]
+  return [invalid('status.Phase', status?.phase, `may only be '${phase}' if \`deletionTimestamp\` ${when}`)]
 }
 
 export const namespaceKind: Kind<Namespace> = {

@@ -1,6 +1,4 @@
-import { type FieldError, invalid } from '../../../runtime/field-errors.js'
 import { qualifiedNameProblems } from '../../../runtime/names.js'
-import { compareQuantities } from '../../../runtime/quantity.js'
 import { collect } from '../../validation/checks.js'
 
 export type ResourceList = Record<string, string>
@@ -48,8 +46,3 @@ export function containerResourceProblems(name: string): string[] {
     isExtendedResource(name) && !quotable && "doesn't follow extended resource name standard",
   )
 }
-
-export const validateQuantitySigns = (list: ResourceList | undefined, path: string): FieldError[] =>
-  Object.entries(list ?? {})
-    .filter(([, amount]) => compareQuantities(amount, '0') < 0)
-    .map(([name, amount]) => invalid(`${path}[${name}]`, amount, 'must be greater than or equal to 0'))

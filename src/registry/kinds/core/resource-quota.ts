@@ -14,7 +14,6 @@ import {
   isQuotaResource,
   type ResourceList,
   resourceNameProblems,
-  validateQuantitySigns,
 } from './resource-list.js'
 
 export type ResourceQuota = BuiltIn<V1ResourceQuota>
@@ -42,10 +41,11 @@ function quotaNameProblems(name: string): string[] {
 function validateAmounts(list: ResourceList | undefined, path: string): FieldError[] {
   return Object.entries(list ?? {}).flatMap(([name, amount]) => {
     const counted = countedResources.includes(name) || (isExtendedResource(name) && !name.startsWith('requests.'))
-    const fractional = (parseQuantity(amount)?.nanos ?? 0n) % 1_000_000_000n !== 0n
+    const nanos = parseQuantity(amount)?.nanos ?? 0n
+    const fractional = nanos % 1_000_000_000n !== 0n
     return collect(
       problemsAt(`${path}[${name}]`, name, quotaNameProblems),
-      validateQuantitySigns({ [name]: amount }, path),
+      nanos < 0n && invalid(`${path}[${name}]`, amount, 'must be greater than or equal to 0'),
       counted && fractional && invalid(`${path}[${name}]`, amount, 'must be an integer'),
     )
   })

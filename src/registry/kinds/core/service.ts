@@ -13,6 +13,7 @@ import {
   defaultService,
   dropFieldsOfOldType,
   hasClusterIp,
+  hasNodePorts,
   isHeadless,
   isLoadBalancer,
   type Service,
@@ -76,6 +77,13 @@ const columns: Column<Service>[] = [
   column('Selector', ({ spec }) => selectorCell({ matchLabels: spec?.selector }), { priority: 1 }),
 ]
 
+function prepare(service: Service, original?: Service): void {
+  dropHubAddresses(service, original)
+  // Older clusters know this field, but refuse even its default on a ClusterIP Service with external IPs.
+  const { spec = {} } = service
+  if (!hasNodePorts(spec) && spec.externalTrafficPolicy === 'Cluster') delete spec.externalTrafficPolicy
+}
+
 function defaulted({ spec = {} }: Service): string[] {
   return collect(
     spec.internalTrafficPolicy === 'Cluster' && 'spec.internalTrafficPolicy',
@@ -128,5 +136,5 @@ export const serviceKind: Kind<Service> = {
     { name: 'spec.clusterIP', value: ({ spec }) => spec?.clusterIP ?? '' },
     { name: 'spec.type', value: ({ spec }) => spec?.type ?? '' },
   ],
-  sync: { prepare: dropHubAddresses, defaulted, addUp },
+  sync: { prepare, defaulted, addUp },
 }

@@ -7,7 +7,6 @@ import { ageColumn, column } from '../../columns.js'
 import type { Kind } from '../../kind.js'
 import { collect, oneOf, unchanged } from '../../validation/checks.js'
 import { problemsAt } from '../../validation/metadata.js'
-import { classNameColumn } from '../cells.js'
 import { validateTypedReference } from './ingress-validation.js'
 
 export type IngressClass = BuiltIn<V1IngressClass>
@@ -53,7 +52,6 @@ export const ingressClassKind: Kind<IngressClass> = {
   plural: 'ingressclasses',
   namespaced: false,
   versions: [builtInVersion('networking.k8s.io/v1', 'IngressClass')],
-  updateNeedsVersion: true,
   generationOf: ({ spec }) => spec,
   defaults({ spec }) {
     if (spec?.parameters) spec.parameters.scope ??= 'Cluster'
@@ -64,10 +62,5 @@ export const ingressClassKind: Kind<IngressClass> = {
       spec.parameters && validateParameters(spec.parameters),
       old && unchanged(spec.controller, old.spec?.controller, 'spec.controller'),
     ),
-  columns: [
-    classNameColumn('ingressclass.kubernetes.io/is-default-class'),
-    column('Controller', ({ spec }) => spec?.controller),
-    column('Parameters', parametersCell),
-    ageColumn,
-  ],
+  columns: [column('Controller', ({ spec }) => spec?.controller), column('Parameters', parametersCell), ageColumn],
 }

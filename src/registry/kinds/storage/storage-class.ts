@@ -8,7 +8,6 @@ import { ageColumn, column } from '../../columns.js'
 import type { Kind } from '../../kind.js'
 import { collect, each, oneOf, present, repeats, unchanged } from '../../validation/checks.js'
 import { problemsAt } from '../../validation/metadata.js'
-import { classNameColumn } from '../cells.js'
 
 export type StorageClass = BuiltIn<V1StorageClass>
 
@@ -73,6 +72,14 @@ function validate(storageClass: StorageClass, old?: StorageClass): FieldError[] 
   )
 }
 
+const DEFAULT_MARKS = [
+  'storageclass.kubernetes.io/is-default-class',
+  'storageclass.beta.kubernetes.io/is-default-class',
+]
+
+const nameCell = ({ metadata: { name, annotations } }: StorageClass): string =>
+  DEFAULT_MARKS.some((key) => annotations?.[key] === 'true') ? `${name} (default)` : name
+
 export const storageClassKind: Kind<StorageClass> = {
   group: 'storage.k8s.io',
   kind: 'StorageClass',
@@ -87,7 +94,7 @@ export const storageClassKind: Kind<StorageClass> = {
   },
   validate,
   columns: [
-    classNameColumn('storageclass.kubernetes.io/is-default-class', 'storageclass.beta.kubernetes.io/is-default-class'),
+    column('Name', nameCell, { format: 'name' }),
     column('Provisioner', ({ provisioner }) => provisioner),
     column('ReclaimPolicy', ({ reclaimPolicy }) => reclaimPolicy),
     column('VolumeBindingMode', ({ volumeBindingMode }) => volumeBindingMode),
