@@ -8,11 +8,19 @@ export interface InformerTimings {
   watchMs: number
   /** A watch that says nothing for this long after it should have ended is taken for dead. */
   graceMs: number
+  /** A watch works once it has lasted this long or brought an event. One that ends sooner is renewed after a pause. */
+  soundMs: number
   firstRetryMs: number
   maxRetryMs: number
 }
 
-export const informerTimings: InformerTimings = { watchMs: 20_000, graceMs: 5000, firstRetryMs: 100, maxRetryMs: 3000 }
+export const informerTimings: InformerTimings = {
+  watchMs: 20_000,
+  graceMs: 5000,
+  soundMs: 1000,
+  firstRetryMs: 100,
+  maxRetryMs: 3000,
+}
 
 export interface InformerOptions<T, Kept> {
   path: string
@@ -28,9 +36,6 @@ export interface InformerOptions<T, Kept> {
   /** Called for each failure, and with nothing when a watch works again. */
   onHealth?(failure?: unknown): void
 }
-
-/** A watch that ends sooner than this is not renewed at once, so a server that hangs up cannot make us spin. */
-const SHORTEST_SOUND_WATCH_MS = 1000
 
 /** 410: the server has forgotten that revision. 504 with this cause: it has not reached it, as after a restore. */
 function needsNewList(error: unknown): boolean {
@@ -88,7 +93,7 @@ export class Informer<T extends KubeObject, Kept> {
         if (needsNewList(error)) this.#revision = undefined
         else this.#fail(error)
       }
-      if (performance.now() - watchedFrom >= SHORTEST_SOUND_WATCH_MS) backoff.reset()
+      if (performance.now() - watchedFrom >= this.#timings.soundMs) backoff.reset()
       else await pause(backoff.next(), signal)
     }
   }
@@ -96,6 +101,12 @@ export class Informer<T extends KubeObject, Kept> {
   #fail(error: unknown): void {
     this.#failure = { error, since: this.#failure?.since ?? performance.now() }
     this.options.onHealth?.(error)
+  }
+
+  #recover(): void {
+    if (!this.#failure) return
+    this.#failure = undefined
+    this.options.onHealth?.()
   }
 
   async #list(): Promise<void> {
@@ -121,25 +132,30 @@ export class Informer<T extends KubeObject, Kept> {
   async #watch(onOpen: () => void): Promise<void> {
     const { options } = this
     const timeoutSeconds = Math.ceil((this.#timings.watchMs * (1 + Math.random() / 2)) / 1000)
+    let proof: NodeJS.Timeout | undefined
     const events = this.client.watch<T>(options.path, {
       query: { ...options.query, resourceVersion: this.#revision, allowWatchBookmarks: true, timeoutSeconds },
       signal: this.#stop.signal,
       timeoutMs: timeoutSeconds * 1000 + this.#timings.graceMs,
       onOpen: () => {
         onOpen()
-        if (!this.#failure) return
-        this.#failure = undefined
-        options.onHealth?.()
+        proof = setTimeout(() => this.#recover(), this.#timings.soundMs)
       },
     })
-    for await (const { type, object } of events) {
-      if (type !== 'BOOKMARK')
-        this.#record(options.keyOf(object), type === 'DELETED' ? undefined : options.keep(object))
-      this.#revision = object.metadata.resourceVersion
+    try {
+      for await (const { type, object } of events) {
+        this.#recover()
+        if (type !== 'BOOKMARK') this.#record(object, type === 'DELETED')
+        this.#revision = object.metadata.resourceVersion
+      }
+    } finally {
+      clearTimeout(proof)
     }
   }
 
-  #record(key: string, next: Kept | undefined): void {
+  #record(object: T, deleted: boolean): void {
+    const key = this.options.keyOf(object)
+    const next = deleted ? undefined : this.options.keep(object)
     const previous = this.#items.get(key)
     if (next === undefined) this.#items.delete(key)
     else this.#items.set(key, next)

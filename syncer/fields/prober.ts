@@ -17,7 +17,7 @@ export interface Candidate {
   defaulted: readonly string[]
 }
 
-export interface Verdict {
+export interface Finding {
   /** Without the fields that the cluster would refuse or lose. */
   object: KubeObject
   lostFields: string[]
@@ -34,7 +34,7 @@ export class FieldProber {
   constructor(private readonly cluster: Pick<Cluster, 'apply' | 'epoch'>) {}
 
   /** Throws the cluster's refusal, if it has any other objection. */
-  async check(candidate: Candidate): Promise<Verdict> {
+  async check(candidate: Candidate): Promise<Finding> {
     const { address, object, shape, defaulted } = candidate
     const surviving = this.#survivingOf(address)
     const patterns = [...patternsIn(object, shape)]

@@ -11,8 +11,8 @@ import { compare } from '../fields/loss.js'
 import { isForNamespace, slotOfOrder, type HeldOrder } from './book.js'
 import { isRefusal, type OrderContext } from './context.js'
 import type { OrderMemory } from './memory.js'
-import { lossOutcome, refusal, type Outcome, type Result } from './outcome.js'
-import { fingerprintOf, isIntact, receiptOf, type Receipt } from './receipt.js'
+import { refusal, type Outcome, type Result } from './outcome.js'
+import { isIntact, outcomeOf, stillStands, verdictOf, type Receipt, type Verdict, type Wanted } from './receipt.js'
 import {
   clash,
   comesWithNamespace,
@@ -26,8 +26,7 @@ import {
 /** One look at an Apply order: from the watches' caches if they show that all is well, else from fresh reads. */
 export class Application {
   readonly #hash: string
-  /** What is known of the last attempt: from memory, or after a restart from the hub. */
-  readonly #last: { receipt: Receipt; fingerprint?: string; lostFields: string[]; epoch: number }
+  readonly #last: Verdict
 
   constructor(
     private readonly context: OrderContext,
@@ -36,10 +35,8 @@ export class Application {
     private readonly address: Address,
     private readonly memory: OrderMemory,
   ) {
-    const { fingerprint, lostFields = [], epoch } = memory.verdict ?? { ...order.status, epoch: 0 }
-    const receipt = receiptOf(fingerprint)
     this.#hash = order.spec.hash ?? ''
-    this.#last = { receipt, fingerprint, lostFields: receipt.lostOn === undefined ? [] : lostFields, epoch }
+    this.#last = memory.verdict ?? verdictOf(order.status)
   }
 
   async run(): Promise<Result> {
@@ -60,7 +57,7 @@ export class Application {
   #unwatchable({ failure, listed }: CopyWatch): Outcome | undefined {
     if (!failure || !hasCode(failure.error, 403)) return undefined
     if (listed && performance.now() - failure.since < this.context.timings.patienceMs) return undefined
-    return { ...refusal(failure.error), fingerprint: this.#last.fingerprint }
+    return { ...refusal(failure.error), fingerprint: this.order.status.fingerprint }
   }
 
   #judgeCache(cached: Copy | undefined, ours: Copy | undefined): Outcome | undefined {
@@ -74,16 +71,9 @@ export class Application {
     return namespaceBarrier(book.namespaceOrderOf(this.order), this.#namespace, self)
   }
 
-  /** The last verdict, if it still stands. A loss is tried again when the cluster has changed. */
   #settled(copy: Copy | undefined, autoscaled: boolean): Outcome | undefined {
-    const { receipt, fingerprint, lostFields, epoch } = this.#last
-    const { cluster, negotiator } = this.context
-    if (receipt.hash !== this.#hash) return undefined
-    if (receipt.lostOn !== undefined) {
-      if (receipt.lostOn !== negotiator.version || epoch !== cluster.epoch || lostFields.length === 0) return undefined
-      if (receipt.fields === undefined) return { ...lossOutcome('Blocked', lostFields), fingerprint }
-    }
-    return this.#isIntact(copy, autoscaled) ? { ...lossOutcome('Synced', lostFields), fingerprint } : undefined
+    const cluster = { version: this.context.negotiator.version, epoch: this.context.cluster.epoch }
+    return stillStands(this.#last, copy, this.#wanted(autoscaled), cluster) ? outcomeOf(this.#last) : undefined
   }
 
   #judgeForeign(found: Copy): Outcome {
@@ -121,34 +111,29 @@ export class Application {
     const shape = negotiator.agreementOn(this.order.resource)?.answer.shape
     const candidate = { address, object: this.#desired(copy, autoscaled), shape, defaulted: body.defaulted }
     // Nothing of a namespace but its metadata is applied, and every cluster keeps that.
-    const verdict = isForNamespace(this.order) ? { ...candidate, lostFields: [] } : await prober.check(candidate)
-    let { lostFields } = verdict
+    const { object, lostFields } = isForNamespace(this.order)
+      ? { ...candidate, lostFields: [] }
+      : await prober.check(candidate)
 
-    const conclude = (phase: 'Synced' | 'Blocked', receipt: Partial<Receipt>, result: Copy | undefined): Outcome => {
-      const lostOn = lostFields.length > 0 ? negotiator.version : undefined
-      const fingerprint = fingerprintOf({
-        hash: this.#hash,
-        fields: receipt.fields,
-        replicas: receipt.replicas,
-        lostOn,
-      })
-      memory.verdict = { fingerprint, lostFields, epoch }
-      return { ...lossOutcome(phase, lostFields), fingerprint, copy: result?.state }
+    const conclude = ({ fields, replicas }: Partial<Receipt>, lost: string[], result?: Copy): Outcome => {
+      const lostOn = lost.length > 0 ? negotiator.version : undefined
+      memory.verdict = { receipt: { hash: this.#hash, fields, replicas, lostOn }, lostFields: lost, epoch }
+      return { ...outcomeOf(memory.verdict), copy: result?.state }
     }
-    if (lostFields.length > 0 && body.onFieldLoss === 'Block') return conclude('Blocked', {}, copy)
-    if (this.#isIntact(copy, autoscaled) && jsonEqual(lostFields, this.#last.lostFields)) {
-      return conclude('Synced', this.#last.receipt, copy)
-    }
+    if (lostFields.length > 0 && body.onFieldLoss === 'Block') return conclude({}, lostFields, copy)
+    const last = this.#last
+    const unchanged = isIntact(copy, last.receipt, this.#wanted(autoscaled)) && jsonEqual(lostFields, last.lostFields)
+    if (unchanged) return conclude(last.receipt, lostFields, copy)
 
-    const reply = await cluster.apply(address, verdict.object)
+    const reply = await cluster.apply(address, object)
     const applied = summarize(reply, address.endpoint)
     memory.noteAttempt(this.order)
     memory.copyUID = applied.state.uid
     // A cluster may keep a field for some values and not for others, which only this reply can show.
-    lostFields = [...lostFields, ...compare(verdict.object, reply, shape, body.defaulted).lost.map(formatPath)]
+    const unforeseen = compare(object, reply, shape, body.defaulted).lost.map(formatPath)
     const { replicas } = applied.state
-    const rewritten = replicas === replicasOf(verdict.object) ? undefined : replicas?.toString()
-    return conclude('Synced', { fields: applied.ownedFields, replicas: rewritten }, applied)
+    const rewritten = replicas === replicasOf(object) ? undefined : replicas?.toString()
+    return conclude({ fields: applied.ownedFields, replicas: rewritten }, [...lostFields, ...unforeseen], applied)
   }
 
   /** The UID keeps the write off a successor. The resource version keeps it from undoing an autoscaler's next step. */
@@ -173,9 +158,8 @@ export class Application {
     return readIsAutoscaled(cluster.client, autoscalers, this.address)
   }
 
-  #isIntact(copy: Copy | undefined, autoscaled: boolean): boolean {
-    const wanted = { hash: this.#hash, replicas: autoscaled ? undefined : this.#wantedReplicas }
-    return copy !== undefined && isIntact(copy, this.#last.receipt, wanted)
+  #wanted(autoscaled: boolean): Wanted {
+    return { hash: this.#hash, replicas: autoscaled ? undefined : this.#wantedReplicas }
   }
 
   #isOurs(copy: Copy): boolean {

@@ -2,11 +2,11 @@ import { Backoff } from '../../src/runtime/backoff.js'
 import type { Timings } from '../timings.js'
 import type { HeldOrder } from './book.js'
 import type { Outcome } from './outcome.js'
+import type { Verdict } from './receipt.js'
 
 /** What the syncer knows about an order that the hub may not have heard yet. A restart costs none of it a write. */
 export class OrderMemory {
-  /** The last attempt that came to a verdict, and the cluster's epoch at the time. */
-  verdict?: Pick<Outcome, 'fingerprint' | 'lostFields'> & { epoch: number }
+  verdict?: Verdict
   copyUID?: string
   /** The last report, and the state of the order that it answered. */
   reported?: { outcome: Outcome; resourceVersion?: string }

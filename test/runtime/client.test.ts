@@ -126,7 +126,7 @@ async function informed(t, steps, timings = {}) {
   })
   const informer = new Informer(client, {
     path: '/things',
-    timings: { watchMs: 60_000, graceMs: 1000, firstRetryMs: 1, maxRetryMs: 2, ...timings },
+    timings: { watchMs: 60_000, graceMs: 1000, soundMs: 60_000, firstRetryMs: 1, maxRetryMs: 2, ...timings },
     keyOf: ({ metadata }) => metadata.name,
     keep: ({ metadata }) => `${metadata.name}@${metadata.resourceVersion}`,
     onChange: (next, previous) => told.push(`${previous ?? ''}>${next ?? ''}`),
@@ -168,6 +168,12 @@ t.test('an informer lists again after 410, and takes no cut list for a whole one
     told: ['>a@1', '>b@2', 'listed', 'failing', 'failing', 'a@1>', 'b@2>b@2', '>c@5', 'listed'],
     items: ['b@2', 'c@5'],
   })
+})
+
+t.test('a watch that is accepted and then fails has not recovered', async (t) => {
+  const broken = (response) => response.end(event('ERROR', failure(500)))
+  const { told } = await informed(t, [listing([], { resourceVersion: '2' }), broken, broken])
+  t.strictSame(told, ['listed', 'failing', 'failing'])
 })
 
 t.test('an informer gives up on a silent connection', async (t) => {

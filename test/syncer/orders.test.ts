@@ -8,7 +8,7 @@ import { undeclaredFields } from '../../syncer/fields/paths.js'
 import { FieldProber } from '../../syncer/fields/prober.js'
 import { planNamespaceDelete } from '../../syncer/orders/delete.js'
 import { isNews, refusal } from '../../syncer/orders/outcome.js'
-import { fingerprintOf, isIntact, receiptOf } from '../../syncer/orders/receipt.js'
+import { fingerprintOf, isIntact, outcomeOf, receiptOf, stillStands, verdictOf } from '../../syncer/orders/receipt.js'
 import { clash, entryBarrier, isMarkedFor, isOurs, namespaceBarrier } from '../../syncer/orders/standing.js'
 
 const self = { targetUID: 'target', namespace: 'agent' }
@@ -87,6 +87,21 @@ t.test('drift shows in which fields are ours, and in the replica count', async (
   t.equal(isIntact(scaled, receipt, { hash: 'h', replicas: 2 }), false)
   t.equal(isIntact(scaled, receipt, { hash: 'h' }), true, 'under an autoscaler')
   t.equal(isIntact(scaled, { ...receipt, replicas: '5' }, { hash: 'h', replicas: 2 }), true, 'as admission left it')
+})
+
+t.test('a loss that the hub recorded stands until the order or the cluster changes', async (t) => {
+  const status = { fingerprint: 'hash=h&lostOn=v1.24.3', lostFields: ['spec.timeZone'] }
+  const stands = (hash, version, epoch) => stillStands(verdictOf(status), undefined, { hash }, { version, epoch })
+  t.strictSame(
+    [stands('h', 'v1.24.3', 0), stands('next', 'v1.24.3', 0), stands('h', 'v1.34.3', 0), stands('h', 'v1.24.3', 1)],
+    [true, false, false, false],
+  )
+  t.strictSame(outcomeOf(verdictOf(status)), {
+    ...status,
+    phase: 'Blocked',
+    reason: 'FieldLoss',
+    message: 'the cluster would drop spec.timeZone',
+  })
 })
 
 t.test('only a difference is reported', async (t) => {
