@@ -88,6 +88,22 @@ export class ControllerContext {
     void this.#follow('', await this.client.registry.store.revision(), see)
   }
 
+  /** Like `observeEverything`, but first tells of every object that there is, as if it had just been created. */
+  async observeStore(see: (change: Change, key: ParsedKey) => void): Promise<void> {
+    const { store } = this.client.registry
+    const revision = await store.revision()
+    for (let after: string | undefined, more = true; more;) {
+      const page = await store.list('', { after, revision })
+      for (const current of page.entries) {
+        const key = parseKey(current.key)
+        if (key) see({ key: current.key, revision: current.revision, current }, key)
+      }
+      after = page.entries.at(-1)?.key
+      more = page.more
+    }
+    void this.#follow('', revision, see)
+  }
+
   async #follow(scope: string, from: number, see: (change: Change, key: ParsedKey) => void): Promise<void> {
     const { signal } = this.#stop
     const tell = (change: Change) => {

@@ -9,6 +9,8 @@ import { SyncerTokens } from '../auth/syncer-tokens.js'
 import { ControllerContext, type Controller } from '../controllers/controller.js'
 import { crdController } from '../controllers/crds/index.js'
 import { expiryController } from '../controllers/expiry/index.js'
+import { garbageCollector } from '../controllers/garbage-collector/index.js'
+import { defaultAccountController } from '../controllers/namespaces/default-account.js'
 import { namespaceController } from '../controllers/namespaces/index.js'
 import { furnish } from '../controllers/workspaces/furnish.js'
 import type { Routes } from '../http/exchange.js'
@@ -92,7 +94,15 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
     const client = new LocalClient(registry, 'cellplane')
     await furnish(client, { cluster: ROOT, path: ROOT, hubUrl: url })
 
-    const all = [namespaceController, crdController, expiryController, ...controllers, ...(options.controllers ?? [])]
+    const all = [
+      namespaceController,
+      defaultAccountController,
+      garbageCollector,
+      crdController,
+      expiryController,
+      ...controllers,
+      ...(options.controllers ?? []),
+    ]
     const contexts = all.map((controller) => new ControllerContext(controller, registry, log))
     cleanups.push(() => Promise.all(contexts.map((context) => context.stop())))
     await Promise.all(contexts.map((context) => context.start()))

@@ -9,10 +9,12 @@ import { applySchemaDefaults, pruneUnknown } from './structural/index.js'
  * A stored value is two lines of JSON: a Header, and the object with `metadata` first and without `apiVersion`, `kind`
  * or `resourceVersion`. So labels can be matched, and answers assembled, without parsing the object.
  */
-interface Header {
+export interface Header {
   apiVersion: string
   labels?: Labels
   deleting?: true
+  /** The UIDs in `ownerReferences`. */
+  owners?: string[]
 }
 
 const BODY_START = '{"metadata":{'
@@ -23,8 +25,9 @@ export function encode({ apiVersion, kind, metadata, ...rest }: KubeObject): Buf
     apiVersion,
     labels: metadata.labels,
     deleting: metadata.deletionTimestamp ? true : undefined,
+    owners: metadata.ownerReferences?.map(({ uid }) => uid),
   }
-  const body = { metadata: { ...metadata, resourceVersion: undefined }, ...rest }
+  const body = { metadata: { ...metadata, resourceVersion: undefined, selfLink: undefined }, ...rest }
   return Buffer.from(`${JSON.stringify(header)}\n${JSON.stringify(body)}`)
 }
 
@@ -32,7 +35,11 @@ export function labelsOfEntry({ value }: Entry): Labels | undefined {
   return headerOf(value).labels
 }
 
-const headerOf = (value: Buffer) => JSON.parse(value.toString('utf8', 0, value.indexOf(NEWLINE))) as Header
+export const headerOf = (value: Buffer) => JSON.parse(value.toString('utf8', 0, value.indexOf(NEWLINE))) as Header
+
+/** For readers that do not know the kind. This parses the whole object. */
+export const metadataOfEntry = ({ value }: Entry): KubeObject['metadata'] =>
+  (JSON.parse(value.toString('utf8', value.indexOf(NEWLINE))) as KubeObject).metadata
 
 const memo = new WeakMap<Entry, Stored>()
 

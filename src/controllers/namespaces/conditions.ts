@@ -7,6 +7,23 @@ export interface Remnant {
   finalizers: readonly string[]
 }
 
+/** The hub reads its own store, so the steps that can fail for Kubernetes' namespace controller never do. */
+const NO_FAILURES = [
+  condition('NamespaceDeletionDiscoveryFailure', false, 'ResourcesDiscovered', 'All resources successfully discovered'),
+  condition(
+    'NamespaceDeletionGroupVersionParsingFailure',
+    false,
+    'ParsedGroupVersions',
+    'All legacy kube types successfully parsed',
+  ),
+  condition(
+    'NamespaceDeletionContentFailure',
+    false,
+    'ContentDeleted',
+    'All content successfully deleted, may be waiting on finalization',
+  ),
+]
+
 function tally(names: string[], describe: (name: string, count: number) => string): string {
   const counts = new Map<string, number>()
   for (const name of names.sort()) counts.set(name, (counts.get(name) ?? 0) + 1)
@@ -24,6 +41,7 @@ export function terminationConditions(remnants: readonly Remnant[]): Condition[]
     (name, count) => `${name} in ${count} resource instances`,
   )
   return [
+    ...NO_FAILURES,
     resources
       ? condition(
           'NamespaceContentRemaining',

@@ -1,0 +1,30 @@
+import { namespaceKind } from '../../registry/kinds/core/namespace.js'
+import { serviceAccountKind } from '../../registry/kinds/core/service-account.js'
+import type { LocalClient } from '../../registry/local-client.js'
+import { hasReason } from '../../runtime/errors.js'
+import type { Controller } from '../controller.js'
+
+const DEFAULT_ACCOUNT = 'default'
+
+async function provide(client: LocalClient, cluster: string, namespace: string): Promise<void> {
+  try {
+    await client.ensure(serviceAccountKind, cluster, { metadata: { name: DEFAULT_ACCOUNT, namespace } })
+  } catch (error) {
+    // The namespace is gone, or on its way out.
+    if (!hasReason(error, 'NotFound', 'Forbidden')) throw error
+  }
+}
+
+/** Keeps a `default` ServiceAccount in every namespace, as a cluster does, so that users can add pull secrets to it. */
+export const defaultAccountController: Controller = {
+  name: 'default-account',
+  async start(context) {
+    const queue = context.queue<[string, string]>(([cluster, namespace]) => provide(context.client, cluster, namespace))
+    await context.observe(serviceAccountKind, ({ cluster, namespace, name, current }) => {
+      if (!current && name === DEFAULT_ACCOUNT) queue.add([cluster, namespace])
+    })
+    await context.observe(namespaceKind, ({ cluster, name, current, previous }) => {
+      if (current && !previous) queue.add([cluster, name])
+    })
+  },
+}
