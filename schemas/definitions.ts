@@ -19,6 +19,7 @@ export interface Field {
   always?: true
   required?: true
   default?: unknown
+  /** Of the field, or of the members of its list or map. */
   enum?: unknown[]
   listType?: Schema['x-kubernetes-list-type']
   listKeys?: string[]

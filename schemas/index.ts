@@ -45,22 +45,22 @@ const keywords = [
   ['mapType', 'x-kubernetes-map-type'],
   ['patchStrategy', 'x-kubernetes-patch-strategy'],
   ['mergeKey', 'x-kubernetes-patch-merge-key'],
-  ['enum', 'enum'],
 ] as const
 
 const resolved = new Map<string, Schema>()
 
-function typeSchema(type: string, release: Release): Schema {
+function typeSchema(type: string, release: Release, values?: unknown[]): Schema {
   const { marker, inner } = splitType(type)
-  if (marker === '*') return typeSchema(inner, release)
-  if (marker === '[]') return { type: 'array', items: typeSchema(inner, release) }
-  if (marker === '{}') return { type: 'object', additionalProperties: typeSchema(inner, release) }
+  if (marker === '*') return typeSchema(inner, release, values)
+  if (marker === '[]') return { type: 'array', items: typeSchema(inner, release, values) }
+  if (marker === '{}') return { type: 'object', additionalProperties: typeSchema(inner, release, values) }
+  if (values) return { ...scalars[type], enum: values }
   return scalars[type] ?? namedSchema(type, release)
 }
 
 /** A field with keywords of its own gets a shallow copy of its type's schema, which shares `properties` with it. */
 function fieldSchema(field: Field, release: Release): Schema {
-  const schema = typeSchema(field.type, release)
+  const schema = typeSchema(field.type, release, field.enum)
   const own = keywords.filter(([key]) => field[key] !== undefined).map(([key, keyword]) => [keyword, field[key]])
   return own.length === 0 ? schema : { ...schema, ...(Object.fromEntries(own) as Schema) }
 }

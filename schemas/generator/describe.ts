@@ -36,7 +36,7 @@ function keywordsOf(property: PublishedSchema, required: boolean): Partial<Field
   return {
     required: required || undefined,
     default: typeof property.default === 'object' ? undefined : property.default,
-    enum: property.enum,
+    enum: (property.items ?? property.additionalProperties ?? property).enum,
     listType: property['x-kubernetes-list-type'],
     listKeys: property['x-kubernetes-list-map-keys'],
     mapType: property['x-kubernetes-map-type'],

@@ -90,9 +90,9 @@ export class Definitions {
 
   private typeOf({ type, format }: Schema): JsonObject {
     if (type || !format) return { type, format }
-    const [number, shown] = format === 'quantity' ? ['number'] : ['integer', format]
-    const either = { oneOf: [{ type: number }, { type: 'string' }] }
-    return { ...(this.dialect === 'v2' ? { type: 'string' } : either), format: shown }
+    const isQuantity = format === 'quantity'
+    const oneOf = (isQuantity ? ['string', 'number'] : ['integer', 'string']).map((type) => ({ type }))
+    return { ...(this.dialect === 'v2' ? { type: 'string' } : { oneOf }), format: isQuantity ? undefined : format }
   }
 
   private convert(schema: Schema, text?: string): JsonObject {
