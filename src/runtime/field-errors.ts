@@ -42,3 +42,7 @@ export const tooMany = (field: string, count: number, most: number) =>
   fieldError('FieldValueTooMany', field, `Too many: ${count}`, `must have at most ${most} item${most === 1 ? '' : 's'}`)
 
 export const immutable = (field: string, value: unknown) => invalid(field, value, 'field is immutable')
+
+/** For a value that is too large to be worth quoting. */
+export const invalidUnquoted = (field: string, detail: string) =>
+  fieldError('FieldValueInvalid', field, 'Invalid value', detail)
