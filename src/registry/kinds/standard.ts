@@ -4,6 +4,7 @@ import { admissionPolicyKind } from './admission/policy.js'
 import { mutatingWebhooksKind, validatingWebhooksKind } from './admission/webhooks.js'
 import { autoscalerKind } from './autoscaling/autoscaler.js'
 import { leaseKind } from './coordination/lease.js'
+import { alwaysEmptyKinds } from './core/always-empty.js'
 import { claimKind } from './core/claim.js'
 import { configMapKind } from './core/config-map.js'
 import { endpointsKind } from './core/endpoints.js'
@@ -53,4 +54,5 @@ export const standardKinds: readonly Kind[] = [
   validatingWebhooksKind,
   admissionPolicyKind,
   admissionPolicyBindingKind,
+  ...alwaysEmptyKinds,
 ]
