@@ -36,10 +36,11 @@ export async function admit(
   { object, old }: { object: KubeObject; old?: KubeObject },
   { warn }: WriteOptions,
 ): Promise<void> {
-  const { group, kind } = request.api
-  const problems = await problemsWith(request, object, old)
+  const { kind } = request.api
+  const { group } = kind
+  const problems = (await problemsWith(request, object, old)).slice(0, limits.faultsReported)
   if (problems.length > 0) throw errors.invalid({ group, kind: kind.kind, name: object.metadata.name }, problems)
-  if (!warn || request.subresource) return
+  if (!warn || (request.subresource && request.subresource !== 'scale')) return
   kind.warnings?.(object, old).forEach((warning) => warn(warning))
   for (const rule of registry.admission) {
     for (const warning of (await rule.warnings?.({ registry, request, object })) ?? []) warn(warning)
