@@ -25,6 +25,14 @@ function refuse(kind: string, ...found: Parameters<typeof collect<FieldError>>):
 const checkDryRun = (values: string[]) =>
   values.some((value) => value !== 'All') && notSupported('dryRun', values, ['All'])
 
+function checkPrintable(manager: string): FieldError | false {
+  const found = /(?! )[\p{C}\p{Z}]/u.exec(manager)
+  if (!found) return false
+  const code = found[0].codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')
+  const position = Buffer.byteLength(manager.slice(0, found.index))
+  return invalid('fieldManager', manager, `invalid character U+${code} (at position ${position})`)
+}
+
 function integerOf(query: URLSearchParams, name: string): number | undefined {
   const text = query.get(name)
   if (!text) return undefined
@@ -35,8 +43,10 @@ function integerOf(query: URLSearchParams, name: string): number | undefined {
 /** Undefined where any revision will do. */
 export function revisionOf(query: URLSearchParams): number | undefined {
   const text = query.get('resourceVersion') ?? ''
-  if (/^\d{0,15}$/.test(text)) return Number(text) || undefined
-  throw errors.badRequest(`invalid resource version: ${JSON.stringify(text)}`)
+  if (/^\d{0,19}$/.test(text)) return Number(text) || undefined
+  const quoted = JSON.stringify(text)
+  const why = `strconv.ParseUint: parsing ${quoted}: ${/^\d+$/.test(text) ? 'value out of range' : 'invalid syntax'}`
+  throw errors.badRequest(`invalid resource version: resourceVersion: Invalid value: ${quoted}: ${why}`)
 }
 
 export function writeOptions(
@@ -51,7 +61,7 @@ export function writeOptions(
     type === 'apply' && !manager && required('fieldManager', 'is required for apply patch'),
     type && type !== 'apply' && query.has('force') && forbidden('force', 'may not be specified for non-apply patch'),
     Buffer.byteLength(manager) > LONGEST_MANAGER && tooLong('fieldManager', LONGEST_MANAGER),
-    /\p{C}/u.test(manager) && invalid('fieldManager', manager, 'must consist of printable characters'),
+    checkPrintable(manager),
     checkDryRun(query.getAll('dryRun')),
     !FIELD_VALIDATIONS.includes(fieldValidation) && notSupported('fieldValidation', fieldValidation, FIELD_VALIDATIONS),
   )
@@ -68,12 +78,16 @@ export function writeOptions(
 interface SentDeleteOptions extends Omit<DeleteOptions, 'dryRun' | 'byHub'> {
   dryRun?: string[]
   orphanDependents?: boolean
+  /** Checked and then ignored: nothing runs on the hub that would need the time. */
+  gracePeriodSeconds?: number
 }
 
 async function sentDeleteOptions(exchange: Exchange): Promise<SentDeleteOptions> {
   const { query } = exchange
   if (bytesOf(exchange).length === 0) {
     return {
+      gracePeriodSeconds: integerOf(query, 'gracePeriodSeconds'),
+      preconditions: { uid: query.get('uid') ?? '', resourceVersion: query.get('resourceVersion') ?? '' },
       dryRun: query.getAll('dryRun'),
       propagationPolicy: (query.get('propagationPolicy') ?? undefined) as DeleteOptions['propagationPolicy'],
       orphanDependents: query.has('orphanDependents') ? isSet(query, 'orphanDependents') : undefined,
@@ -81,11 +95,13 @@ async function sentDeleteOptions(exchange: Exchange): Promise<SentDeleteOptions>
   }
   const { value } = await readObject(exchange)
   if (!isObject(value)) throw errors.badRequest('the body must be a DeleteOptions object')
-  coerceBuiltIn(value, builtInSchema('v1', 'DeleteOptions'))
-  return value
+  const options = { ...value, apiVersion: 'v1', kind: 'DeleteOptions' }
+  coerceBuiltIn(options, builtInSchema('v1', 'DeleteOptions'))
+  return options as SentDeleteOptions
 }
 
-export async function deleteOptions(exchange: Exchange): Promise<DeleteOptions> {
+/** `acceptsDelay` asks for 202 rather than 200 if the object does not go at once. */
+export async function deleteOptions(exchange: Exchange): Promise<DeleteOptions & { acceptsDelay: boolean }> {
   const { dryRun = [], propagationPolicy, orphanDependents, preconditions } = await sentDeleteOptions(exchange)
   const hasPolicy = propagationPolicy !== undefined
   refuse(
@@ -103,6 +119,7 @@ export async function deleteOptions(exchange: Exchange): Promise<DeleteOptions> 
     preconditions,
     propagationPolicy: orphanDependents === undefined ? propagationPolicy : byOlderFlag,
     dryRun: dryRun.length > 0,
+    acceptsDelay: orphanDependents === false,
   }
 }
 

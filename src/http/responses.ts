@@ -2,12 +2,13 @@ import { pipeline, Readable } from 'node:stream'
 import { createGzip } from 'node:zlib'
 import type { Listing } from '../registry/listing.js'
 import type { Stored } from '../registry/stored.js'
+import { acceptedForm } from './accept.js'
+import { jsonFormat, yamlFormat, type AnswerFormat } from './answer-formats.js'
 import type { Exchange } from './exchange.js'
 import { jsonPieces, type Pieces, type View } from './views.js'
 
 /** Smaller answers are not worth compressing. */
 const GZIP_THRESHOLD = 128 * 1024
-const COMMA = Buffer.from(',')
 
 interface ListContent {
   metadata: Listing['metadata']
@@ -15,6 +16,8 @@ interface ListContent {
 }
 
 type Channel = Pick<Exchange, 'request' | 'reply'>
+
+const formatFor = ({ request }: Channel) => (acceptedForm(request)?.isYaml ? yamlFormat : jsonFormat)
 
 /** Sends `first`, and then whatever `rest` gives, at the pace of the client. */
 function send({ request, reply }: Channel, first: Buffer, rest?: AsyncIterable<Buffer>): void {
@@ -37,37 +40,42 @@ export function sendBytes(channel: Channel, contentType: string, body: Buffer): 
 
 export function sendPieces(channel: Channel, code: number, pieces: Pieces): void {
   channel.reply.code(code)
-  sendBytes(channel, 'application/json', Buffer.concat(pieces))
+  const format = formatFor(channel)
+  sendBytes(channel, format.mediaType, format.document(pieces))
 }
 
 export const sendJson = (channel: Channel, code: number, value: unknown): void =>
   sendPieces(channel, code, jsonPieces(value))
 
-async function* listChunks(listing: ListContent, view: View): AsyncGenerator<{ chunk: Buffer; isLast: boolean }> {
-  const pieces: Pieces = [Buffer.from(view.listStart)]
+async function* listChunks(
+  listing: ListContent,
+  view: View,
+  format: AnswerFormat,
+): AsyncGenerator<{ chunk: Buffer; isLast: boolean }> {
+  const pieces: Pieces = [Buffer.from(format.listStart(view.listStart))]
   let isEmpty = true
   let pages = 0
   for await (const page of listing.pages) {
     if (pages++ > 0) yield { chunk: Buffer.concat(pieces.splice(0)), isLast: false }
     for (const stored of page) {
       const item = view.item(stored)
-      if (!isEmpty) pieces.push(COMMA)
-      pieces.push(...(Array.isArray(item) ? item : await item))
+      pieces.push(...format.listItem(Array.isArray(item) ? item : await item, isEmpty))
       isEmpty = false
     }
   }
   // The continue token is known only at the end, so the list's metadata comes last.
-  pieces.push(Buffer.from(`],"metadata":${JSON.stringify(listing.metadata)}}`))
+  pieces.push(Buffer.from(format.listEnd(listing.metadata, isEmpty)))
   yield { chunk: Buffer.concat(pieces), isLast: true }
 }
 
 /** A list of more than one page is streamed. The first is read beforehand, so that its failure can be a Status. */
 export async function sendList(channel: Channel, listing: ListContent, view: View): Promise<void> {
-  const chunks = listChunks(listing, view)
+  const format = formatFor(channel)
+  const chunks = listChunks(listing, view, format)
   const { chunk, isLast } = (await chunks.next()).value as { chunk: Buffer; isLast: boolean }
   async function* rest() {
     for await (const next of chunks) yield next.chunk
   }
-  channel.reply.header('content-type', 'application/json')
+  channel.reply.header('content-type', format.mediaType)
   send(channel, chunk, isLast ? undefined : rest())
 }

@@ -1,5 +1,6 @@
 /** What a workspace serves, by group and version and in Kubernetes' order. Discovery and OpenAPI both publish this. */
 import type { Kind, KindVersion } from '../registry/kind.js'
+import { compareVersions } from '../runtime/api-versions.js'
 
 export interface GroupVersionKind {
   group: string
@@ -59,15 +60,6 @@ function compareGroups(a: string, b: string): number {
   const rank = (group: string) =>
     LEADING_GROUPS.includes(group) ? LEADING_GROUPS.indexOf(group) : LEADING_GROUPS.length
   return rank(a) - rank(b) || compareText(a, b)
-}
-
-/** Stable before beta before alpha, then higher numbers first; names of another form come last. */
-function compareVersions(a: string, b: string): number {
-  const [first, second] = [a, b].map((name) => {
-    const [matched, major, stage = '', minor] = /^v(\d+)(?:(alpha|beta)(\d+))?$/.exec(name) ?? []
-    return matched ? [['alpha', 'beta', ''].indexOf(stage), Number(major), Number(minor ?? 0)] : [-1, 0, 0]
-  }) as [number[], number[]]
-  return second.map((part, index) => part - (first[index] ?? 0)).find(Boolean) ?? compareText(a, b)
 }
 
 function serve(kind: Kind, version: KindVersion): ServedResource {

@@ -86,9 +86,12 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
   let setRoutes: (routes: Routes) => void = () => {}
   const whenReady = new Promise<Routes>((resolve) => (setRoutes = resolve))
 
+  const logFailure = ({ url }: FastifyRequest, error: Error) =>
+    log.error('request failed', { path: url.split('?')[0], error: error.stack })
+
   const app = createApp(options, (error, request, reply) => {
     const failure = asApiError(error)
-    if (failure.code === 500) log.error('request failed', { path: request.url.split('?')[0], error: error.stack })
+    if (failure.code === 500) logFailure(request, error)
     if (failure.details?.retryAfterSeconds) reply.header('retry-after', failure.details.retryAfterSeconds)
     sendJson({ request, reply }, failure.code, failure.toStatus())
   })
@@ -117,7 +120,11 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
     const exchange = { request, reply, user, ...splitUrl(request.url), warn: warnerFor(reply), closing: closing.signal }
     const [first, name = '', ...rest] = exchange.segments
     const service = first === 'services' ? getOwn(routes.services, name) : undefined
-    await (service ? service(exchange, rest) : serveWorkspace(routes, exchange))
+    await (service ? service(exchange, rest) : serveWorkspace(routes, exchange)).catch((error: Error) => {
+      // Fastify drops the failure of an answer that has begun, such as a watch.
+      if (!reply.sent) throw error
+      logFailure(request, error)
+    })
     return reply
   })
   app.setNotFoundHandler(() => {

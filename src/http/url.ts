@@ -52,7 +52,7 @@ export function isSet(query: URLSearchParams, name: string): boolean {
 
 /** The verb as authorization names it. */
 export function verbOf(method: string, { name, isWatch }: ResourcePath, query: URLSearchParams): string {
-  if (method === 'GET' || method === 'HEAD') {
+  if (method === 'GET') {
     if (isWatch) return 'watch'
     if (name) return 'get'
     return isSet(query, 'watch') ? 'watch' : 'list'

@@ -3,10 +3,10 @@ import type { Status } from '../../apis/meta.js'
 import { subjectOf } from '../registry/api.js'
 import { create } from '../registry/creating.js'
 import { remove } from '../registry/deleting.js'
-import { list, type Listing } from '../registry/listing.js'
+import { checkNotAhead, list, type Listing } from '../registry/listing.js'
 import { patch } from '../registry/patching.js'
 import { readStored, type ObjectRequest, type Registry } from '../registry/registry.js'
-import { scaleOf, writeScale } from '../registry/scale.js'
+import { writeScale } from '../registry/scale.js'
 import { select, type Selection } from '../registry/selection.js'
 import type { Stored } from '../registry/stored.js'
 import { update } from '../registry/updating.js'
@@ -32,12 +32,6 @@ async function sendObject({ exchange, view }: Call, code: number, stored: Stored
   sendPieces(exchange, code, await view.object(stored))
 }
 
-async function checkNotAhead({ store }: Registry, revision: number | undefined): Promise<void> {
-  if (!revision) return
-  const newest = await store.revision()
-  if (revision > newest) throw errors.futureRevision(revision, newest)
-}
-
 function selectionOf({ exchange, request }: Call): Selection {
   const { api, cluster, namespace, name } = request
   const selection = select(
@@ -51,16 +45,15 @@ function selectionOf({ exchange, request }: Call): Selection {
 async function startListing(call: Call): Promise<Listing> {
   const options = listOptions(call.exchange.query)
   const selection = selectionOf(call)
-  await checkNotAhead(call.registry, options.notOlderThan)
+  await checkNotAhead(call.registry.store, options.notOlderThan)
   return list(call.registry.store, selection, options)
 }
 
 async function get(call: Call): Promise<void> {
   const { exchange, registry, request } = call
-  await checkNotAhead(registry, revisionOf(exchange.query))
+  await checkNotAhead(registry.store, revisionOf(exchange.query))
   const stored = await readStored(registry.store, request.api.kind, request)
   if (!stored) throw errors.notFound(subjectOf(request.api, request.name))
-  if (request.subresource === 'scale') return sendJson(exchange, 200, scaleOf(request.api, stored.object))
   return sendObject(call, 200, stored)
 }
 
@@ -96,9 +89,10 @@ async function patchOne(call: Call): Promise<void> {
 
 async function deleteOne(call: Call): Promise<void> {
   const { exchange, registry, request } = call
-  const { stored, gone } = await remove(registry, request, await deleteOptions(exchange))
+  const { acceptsDelay, ...options } = await deleteOptions(exchange)
+  const { stored, gone } = await remove(registry, request, options)
   const { group, kind } = request.api
-  if (!gone || kind.returnsDeleted) return sendObject(call, 200, stored)
+  if (!gone || kind.returnsDeleted) return sendObject(call, !gone && acceptsDelay ? 202 : 200, stored)
   const details = { name: request.name, group: group || undefined, kind: kind.plural, uid: stored.object.metadata.uid }
   sendJson(exchange, 200, {
     kind: 'Status',

@@ -2,9 +2,13 @@
 import type { KubeObject } from '../../apis/meta.js'
 import { CLUSTER_ANNOTATION } from '../../apis/tenancy/workspace.js'
 import { fromStorage, type Api } from '../registry/api.js'
+import type { ObjectRequest } from '../registry/registry.js'
+import { scaleOf } from '../registry/scale.js'
+import { scaleApi } from '../registry/scale-api.js'
 import type { Stored } from '../registry/stored.js'
 import { tableLayout } from '../registry/table.js'
 import { errors } from '../runtime/errors.js'
+import { acceptedForm, ANSWER_TYPES } from './accept.js'
 import type { Exchange } from './exchange.js'
 
 /** JSON, in pieces that need not be joined. */
@@ -89,21 +93,24 @@ function tableView(api: Api, apiVersion: string, read: Reader, query: URLSearchP
   }
 }
 
-const JSON_RANGES = ['application/json', 'application/*', '*/*']
+function readerFor({ api, subresource }: ObjectRequest, acrossWorkspaces: boolean): Reader | undefined {
+  if (subresource === 'scale') return (stored) => scaleOf(api, stored.object)
+  return acrossWorkspaces ? withWorkspace : undefined
+}
 
-/** The first view in the Accept header that can be given. Answers are always JSON. */
-export function negotiateView({ request, query }: Exchange, api: Api, acrossWorkspaces: boolean): View {
-  const read: Reader = acrossWorkspaces ? withWorkspace : (stored) => stored.object
-  for (const range of (request.headers.accept || '*/*').split(',')) {
-    const [mediaType = '', ...parameters] = range.split(';').map((part) => part.trim())
-    if (!JSON_RANGES.includes(mediaType)) continue
-    const parameter = (name: string) => parameters.find((text) => text.startsWith(`${name}=`))?.slice(name.length + 1)
-    const as = parameter('as')
-    if (!as) return wholeView(api, acrossWorkspaces ? read : undefined)
-    const apiVersion = `${parameter('g')}/${parameter('v')}`
-    if (apiVersion !== 'meta.k8s.io/v1' && apiVersion !== 'meta.k8s.io/v1beta1') continue
-    if (as === 'Table') return tableView(api, apiVersion, read, query)
-    if (as === 'PartialObjectMetadata' || as === 'PartialObjectMetadataList') return metadataView(api, apiVersion, read)
-  }
-  throw errors.notAcceptable(['application/json'])
+export function negotiateView(
+  exchange: Exchange,
+  request: ObjectRequest,
+  { acrossWorkspaces, isList }: { acrossWorkspaces: boolean; isList: boolean },
+): View {
+  const form = acceptedForm(exchange.request)
+  if (!form) throw errors.notAcceptable(ANSWER_TYPES)
+  const api = request.subresource === 'scale' ? scaleApi : request.api
+  const special = readerFor(request, acrossWorkspaces)
+  if (!form.shape) return wholeView(api, special)
+  const { kind, apiVersion } = form.shape
+  const read: Reader = special ?? ((stored) => stored.object)
+  if (kind === 'Table') return tableView(api, apiVersion, read, exchange.query)
+  if (kind.endsWith('List') !== isList) throw errors.wrongShape(kind, isList)
+  return metadataView(api, apiVersion, read)
 }

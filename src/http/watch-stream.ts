@@ -24,7 +24,7 @@ function bookmark(view: View, revision: number, annotations?: Record<string, str
 
 /** Answers with the selection's events until the client leaves, the time is up or the server shuts down. */
 export async function streamWatch(
-  { reply, query, closing }: Exchange,
+  { request, reply, query, closing }: Exchange,
   { store }: Registry,
   selection: Selection,
   view: View,
@@ -34,7 +34,7 @@ export async function streamWatch(
   const stop = new AbortController()
   const end = () => stop.abort()
   const { signal } = stop
-  const watching = watch(store, selection, { ...options, route, signal })
+  const watching = watch(store, selection, { ...options, route, signal, onOverflow: end })
   const response = reply.raw
 
   let isBusy = false
@@ -61,21 +61,24 @@ export async function streamWatch(
     setTimeout(endWithBookmark, Math.max(seconds, 0) * 1000),
     setInterval(markProgress, BOOKMARK_INTERVAL_MS),
   ]
+  if (closing.aborted || request.raw.socket.destroyed) end()
   try {
     for await (const batch of watching) {
       isBusy = true
       const pieces: Pieces = []
       for (const next of batch) pieces.push(...(await encode(next)))
       const hasRoom = pieces.length === 0 || response.write(Buffer.concat(pieces))
-      isBusy = false
       if (!hasRoom) await once(response, 'drain', { signal })
+      isBusy = false
     }
   } catch (error) {
-    // Any other end, such as that of a reader that fell behind, is one that a client resumes from.
     if (error instanceof ApiError) response.write(Buffer.concat(event('ERROR', jsonPieces(error.toStatus()))))
+    else if (!signal.aborted) throw error
   } finally {
     timers.forEach((timer) => clearTimeout(timer))
+    // An orderly end would wait, with all that is buffered, for a reader that may never read again.
+    if (signal.aborted && isBusy) response.destroy()
+    else response.end()
     end()
-    response.end()
   }
 }

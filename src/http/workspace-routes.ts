@@ -4,6 +4,7 @@ import { subjectOf, type Api } from '../registry/api.js'
 import { resolveWorkspace } from '../registry/workspaces.js'
 import { errors } from '../runtime/errors.js'
 import { getOwn } from '../runtime/json.js'
+import { pathSegmentProblems } from '../runtime/names.js'
 import { bytesOf, readObject } from './body.js'
 import { discoveryDocument } from './discovery.js'
 import type { Exchange, Routes } from './exchange.js'
@@ -49,8 +50,12 @@ async function serveResource(routes: Routes, exchange: Exchange, cluster: string
   if (api.kind.access && !READ_VERBS.includes(verb)) {
     throw errors.forbidden(subjectOf(api, name), `only the hub writes ${resource}`)
   }
+  const [problem] = name && verb !== 'watch' ? pathSegmentProblems(name) : []
+  if (problem) throw errors.badRequest(`Name parameter invalid: ${JSON.stringify(name)}: ${problem}`)
   if (api.version.deprecation) exchange.warn(api.version.deprecation)
-  await handle({ exchange, registry, request, view: negotiateView(exchange, api, acrossWorkspaces) })
+  const isList = verb === 'list' || verb === 'deletecollection'
+  const view = negotiateView(exchange, request, { acrossWorkspaces, isList })
+  await handle({ exchange, registry, request, view })
 }
 
 async function serveDescription({ registry }: Routes, exchange: Exchange, cluster: string, segments: string[]) {

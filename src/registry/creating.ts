@@ -21,15 +21,16 @@ async function unusedName({ store }: Registry, request: ObjectRequest, prefix: s
   }
 }
 
+function forgetServerFields({ metadata }: KubeObject): void {
+  if (metadata.deletionTimestamp) delete metadata.deletionTimestamp
+  if (metadata.deletionGracePeriodSeconds !== undefined) delete metadata.deletionGracePeriodSeconds
+}
+
 function prepare({ api }: ObjectRequest, object: KubeObject): void {
   const { kind } = api
-  Object.assign(object.metadata, {
-    uid: randomUUID(),
-    creationTimestamp: timestamp(),
-    generation: kind.generationOf ? 1 : undefined,
-    deletionTimestamp: undefined,
-    deletionGracePeriodSeconds: undefined,
-  })
+  forgetServerFields(object)
+  Object.assign(object.metadata, { uid: randomUUID(), creationTimestamp: timestamp() })
+  if (kind.generationOf) object.metadata.generation = 1
   if (api.hasStatus) delete object.status
   kind.prepareCreate?.(object)
   normalize(kind, object)
@@ -43,9 +44,9 @@ export async function insert(
   options: WriteOptions,
 ): Promise<Stored> {
   const { metadata } = object
+  const guard = await guardCreation(registry.store, { ...asked, name: metadata.name || (metadata.generateName ?? '') })
   if (!metadata.name && metadata.generateName) metadata.name = await unusedName(registry, asked, metadata.generateName)
   const request = { ...asked, name: metadata.name }
-  const guard = await guardCreation(registry.store, request)
   prepare(request, object)
   await admit(registry, request, { object }, options)
   const existing = await readStored(registry.store, request.api.kind, request)
@@ -64,8 +65,10 @@ export async function create(
   options: WriteOptions,
 ): Promise<Stored> {
   const object = decode(request, body, options)
-  if (object.metadata.resourceVersion)
+  if (Number(object.metadata.resourceVersion) > 0) {
     throw errors.badRequest('resourceVersion should not be set on objects to be created')
+  }
+  forgetServerFields(object)
   recordOwnership(request, object, undefined, options)
   return untilCommitted(() => insert(registry, request, object, options))
 }

@@ -1,7 +1,7 @@
 import type { KubeList } from '../../apis/meta.js'
 import { errors } from '../runtime/errors.js'
-import { isObject } from '../runtime/json.js'
 import { Compacted, FutureRevision, type ListOptions, type Page, type Store } from '../storage/store.js'
+import { decodeContinue, encodeContinue } from './continue-token.js'
 import { prefixOf } from './keys.js'
 import type { Selection } from './selection.js'
 import { Stored } from './stored.js'
@@ -27,22 +27,11 @@ export function revisionError(error: unknown, asked: number): unknown {
   return error instanceof FutureRevision ? errors.futureRevision(asked, error.newest) : error
 }
 
-function encodeContinue(revision: number, after: string): string {
-  return Buffer.from(JSON.stringify({ revision, after })).toString('base64url')
-}
-
-function decodeContinue(token: string, prefix: string): ListOptions {
-  let parsed: unknown
-  try {
-    parsed = JSON.parse(Buffer.from(token, 'base64url').toString())
-  } catch {
-    parsed = undefined
-  }
-  if (isObject(parsed) && typeof parsed.after === 'string' && Number.isSafeInteger(parsed.revision)) {
-    const revision = Number(parsed.revision)
-    if (revision > 0) return { revision, after: prefix + parsed.after }
-  }
-  throw errors.badRequest('invalid continue token: continue key is not valid')
+/** A reader may ask for data that is at least as new as a revision which this store has never reached. */
+export async function checkNotAhead(store: Store, revision: number | undefined): Promise<void> {
+  if (!revision) return
+  const newest = await store.revision()
+  if (revision > newest) throw errors.futureRevision(revision, newest)
 }
 
 const keyPrefix = (selection: Selection) => prefixOf(selection.api.kind, selection) + (selection.namePrefix ?? '')
@@ -55,6 +44,9 @@ async function readPage(store: Store, selection: Selection, options: ListOptions
     const entry = await store.get(prefix + selection.name, revision)
     return { entries: entry ? [entry] : [], revision, more: false }
   } catch (error) {
+    if (error instanceof Compacted && options.after !== undefined) {
+      throw errors.expiredPage(encodeContinue({ after: options.after.slice(prefix.length) }))
+    }
     throw revisionError(error, options.revision ?? 0)
   }
 }
@@ -65,8 +57,10 @@ export function list(store: Store, selection: Selection, query: ListQuery = {}):
   const metadata: Listing['metadata'] = {}
 
   async function* pages(): AsyncGenerator<Stored[]> {
-    let position = query.continue ? decodeContinue(query.continue, prefix) : { revision: query.revision }
-    let room = query.limit && query.limit > 0 ? query.limit : Infinity
+    const resumed = query.continue ? decodeContinue(query.continue) : undefined
+    let position = { revision: (resumed ?? query).revision, after: resumed && prefix + resumed.after }
+    const wanted = query.limit && query.limit > 0 ? query.limit : Infinity
+    let room = wanted
     for (;;) {
       const limit = matches ? PAGE_SIZE : Math.min(room, PAGE_SIZE)
       const { entries, revision, more } = await readPage(store, selection, { ...position, limit })
@@ -78,8 +72,12 @@ export function list(store: Store, selection: Selection, query: ListQuery = {}):
       position = { revision, after }
       metadata.resourceVersion = String(revision)
       if (continues && room === 0) {
-        metadata.continue = encodeContinue(revision, after.slice(prefix.length))
-        if (!matches) metadata.remainingItemCount = await store.count(prefix, position)
+        if (!matches) {
+          const known = (resumed?.remaining ?? 0) - wanted
+          metadata.remainingItemCount = known > 0 ? known : await store.count(prefix, position)
+        }
+        const remaining = metadata.remainingItemCount
+        metadata.continue = encodeContinue({ revision, after: after.slice(prefix.length), remaining })
       }
       yield items
       if (!continues || room === 0) return

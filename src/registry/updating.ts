@@ -7,7 +7,7 @@ import { subjectOf } from './api.js'
 import { admit, save, untilCommitted } from './committing.js'
 import { insert } from './creating.js'
 import { decode, normalize } from './decoding.js'
-import { checkPreconditions, isHeld } from './deleting.js'
+import { isHeld } from './deleting.js'
 import { changesNothing, recordOwnership } from './ownership.js'
 import { readStored, type ObjectRequest, type Registry, type WriteOptions } from './registry.js'
 import { encode, Stored } from './stored.js'
@@ -34,7 +34,8 @@ function prepare(request: ObjectRequest, sent: KubeObject, old: KubeObject): Kub
   const { kind } = request.api
   const next = confine(request, sent, old)
   const { uid, resourceVersion, generation, creationTimestamp, deletionTimestamp } = old.metadata
-  Object.assign(next.metadata, { uid, resourceVersion, generation, creationTimestamp })
+  Object.assign(next.metadata, { resourceVersion, generation, creationTimestamp })
+  next.metadata.uid ??= uid
   if (deletionTimestamp) next.metadata.deletionTimestamp = deletionTimestamp
   next.metadata.deletionGracePeriodSeconds ??= old.metadata.deletionGracePeriodSeconds
 
@@ -47,6 +48,14 @@ function prepare(request: ObjectRequest, sent: KubeObject, old: KubeObject): Kub
   return next
 }
 
+/** The UID in the body of a PUT is a precondition. */
+function checkUid({ api, name }: ObjectRequest, wanted: string | undefined, old: KubeObject | undefined): void {
+  const uid = old?.metadata.uid ?? ''
+  if (!wanted || wanted === uid) return
+  const why = `Precondition failed: UID in precondition: ${wanted}, UID in object meta: ${uid}`
+  throw errors.conflict(subjectOf(api, name), why)
+}
+
 async function supersede(
   registry: Registry,
   request: ObjectRequest,
@@ -55,8 +64,8 @@ async function supersede(
 ): Promise<Stored> {
   const old = stored.object
   const { uid, resourceVersion } = sent.metadata
-  checkPreconditions(request, old, { uid })
-  if (resourceVersion && resourceVersion !== old.metadata.resourceVersion) {
+  if (request.subresource === 'scale') checkUid(request, uid, old)
+  if (resourceVersion && resourceVersion !== '0' && resourceVersion !== old.metadata.resourceVersion) {
     throw errors.conflict(subjectOf(request.api, request.name))
   }
   const object = prepare(request, sent, old)
@@ -105,6 +114,7 @@ export async function update(
   const { kind, group } = request.api
   const sent = decode(request, body, options)
   return modify(registry, request, { ...options, mayCreate: kind.createOnUpdate }, (old) => {
+    checkUid(request, sent.metadata.uid, old)
     if (old && kind.updateNeedsVersion && !sent.metadata.resourceVersion) {
       const problem = invalid('metadata.resourceVersion', 0, 'must be specified for an update')
       throw errors.invalid({ group, kind: kind.plural, name: request.name }, [problem])

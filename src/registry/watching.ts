@@ -1,6 +1,6 @@
 import type { Change, Store, Watch, WatchOptions } from '../storage/store.js'
 import { prefixOf } from './keys.js'
-import { list, revisionError } from './listing.js'
+import { checkNotAhead, list, revisionError } from './listing.js'
 import type { Selection } from './selection.js'
 import { labelsOfEntry, Stored } from './stored.js'
 
@@ -57,6 +57,7 @@ export function watch(store: Store, selection: Selection, query: WatchQuery): Wa
   async function* events(): AsyncGenerator<WatchEvent[]> {
     let after = query.after ?? (await store.revision())
     if (query.initialEvents) {
+      await checkNotAhead(store, after)
       const listing = list(store, selection)
       for await (const page of listing) {
         if (query.signal.aborted) return

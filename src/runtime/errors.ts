@@ -8,13 +8,14 @@ export class ApiError extends Error {
     readonly reason: string,
     message: string,
     readonly details?: StatusDetails,
+    readonly metadata: Status['metadata'] = {},
   ) {
     super(message)
   }
 
   toStatus(): Status {
-    const { code, reason, message, details } = this
-    const failure = { kind: 'Status', apiVersion: 'v1', metadata: {}, status: 'Failure' } as const
+    const { code, reason, message, details, metadata } = this
+    const failure = { kind: 'Status', apiVersion: 'v1', metadata, status: 'Failure' } as const
     return { ...failure, message, reason: reason || undefined, details, code }
   }
 }
@@ -59,6 +60,12 @@ export const errors = {
     new ApiError(405, 'MethodNotAllowed', message, {}),
   notAcceptable: (accepted: readonly string[]) =>
     new ApiError(406, 'NotAcceptable', `only the following media types are accepted: ${accepted.join(', ')}`),
+  wrongShape: (asked: string, isList: boolean) =>
+    new ApiError(
+      406,
+      'NotAcceptable',
+      `you requested ${asked}, but the requested object is ${isList ? 'a' : 'not a'} list`,
+    ),
   alreadyExists: (subject: Subject, prefix = '') =>
     new ApiError(409, 'AlreadyExists', `${prefix}${label(subject)} already exists`, detailsOf(subject)),
   conflict: (
@@ -67,6 +74,14 @@ export const errors = {
   ) => new ApiError(409, 'Conflict', `Operation cannot be fulfilled on ${label(subject)}: ${why}`, detailsOf(subject)),
   applyConflict: (message: string, causes: StatusCause[]) => new ApiError(409, 'Conflict', message, { causes }),
   expired: (message: string) => new ApiError(410, 'Expired', message),
+  expiredPage: (token: string) =>
+    new ApiError(
+      410,
+      'Expired',
+      'The provided continue parameter is too old to display a consistent list result. Start a new list, or use the continue token in this response to get the rest as it is now.',
+      undefined,
+      { continue: token },
+    ),
   tooLarge: (what: string) => new ApiError(413, 'RequestEntityTooLarge', `Request entity too large: ${what}`),
   unsupportedMediaType: (accepted: readonly string[]) =>
     new ApiError(

@@ -14,6 +14,7 @@ export const limits = {
   yamlReadBytes: 512 * MiB,
   jsonPatchOperations: 10_000,
   strategicMergeItems: 1_000_000,
+  faultsReported: 100,
   celEvaluationMs: 100,
   celRulesPerObjectMs: 2000,
   celStringLength: 4 * MiB,

@@ -114,7 +114,7 @@ class SelectorParser {
       if (this.#peek() === ',' || this.#peek() === ')') continue
       throw unparsable(`found '${this.#peek()}', expected: ${named ? "',' or ')'" : "',', ')' or identifier"}`)
     }
-    return values
+    return [...new Set(values)].sort()
   }
 }
 

@@ -42,6 +42,8 @@ export interface WatchOptions {
    * nothing for the routes that it does not take.
    */
   route?: { by: (change: Change) => string | undefined; value: string }
+  /** Called at the moment of an Overflow, which a reader that is stuck would never come to find. */
+  onOverflow?: () => void
 }
 
 export interface Watch extends AsyncIterable<Change[]> {

@@ -62,6 +62,7 @@ export class Watcher implements Watch, Subscriber {
     if (this.#wake) this.#wake()
     else if (this.#backlogBytes > this.source.backlogBytes) {
       this.end(new Overflow(`more than ${this.source.backlogBytes} bytes of changes are unread`))
+      this.options.onOverflow?.()
     }
   }
 

@@ -35,7 +35,7 @@ function chosenByServer(steps: Step[], sent: string): Map<string, string> {
 
 /** kube-apiserver quotes an invalid structure as its internal Go type, which is no part of the API. */
 function withoutQuotedStructures(message: string): string {
-  const start = /Invalid value: (?=\{|\[\{|[\w.*&[\]]+[{(])/.exec(message)
+  const start = /(?:Invalid|Duplicate) value: (?=\{|\[\{|[\w.*&[\]]+[{(])/.exec(message)
   if (!start) return message
   const from = start.index + start[0].length
   let depth = 0
@@ -50,7 +50,9 @@ function withoutQuotedStructures(message: string): string {
 }
 
 function tidyStatus(status, causesInAnyOrder: boolean): void {
-  const causes = status.details?.causes ?? []
+  // kube-apiserver runs some checks twice, and then lists their causes twice.
+  const causes = [...new Map(status.details?.causes?.map((cause) => [JSON.stringify(cause), cause])).values()]
+  if (causes.length > 0) status.details.causes = causes
   for (const cause of causes.filter(({ message }) => message?.includes('\n'))) {
     // What follows the first line is a diff of Go values.
     const [firstLine] = cause.message.split('\n')

@@ -14,9 +14,11 @@ import { referenceTools, startReference } from './reference.js'
 
 const { PARITY_ONLY, PARITY_KUBECONFIG, PARITY_SHOW } = process.env
 const casesAtOnce = 12
+const timeout = 400_000
+t.setTimeout(timeout)
 const skip = !PARITY_KUBECONFIG && (await skipWithout(...referenceTools))
 
-t.test('a workspace answers as kube-apiserver does', { skip, timeout: 400_000 }, async (t) => {
+t.test('a workspace answers as kube-apiserver does', { skip, timeout }, async (t) => {
   const [{ cases, broken }, reference, hub] = await Promise.all([
     loadCases(new RegExp(PARITY_ONLY ?? '')),
     PARITY_KUBECONFIG ? { kubeconfig: PARITY_KUBECONFIG, stop() {} } : startReference(),

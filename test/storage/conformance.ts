@@ -264,11 +264,13 @@ function watches(t: Test, open: OpenStore) {
   t.test('a reader that stalls gets Overflow, and resumes from its progress at its own pace', async (t) => {
     const store = await open(t, { backlogBytes: 100_000 })
     const start = await store.revision()
-    const stalled = store.watch('', start, endless())
+    let overflows = 0
+    const stalled = store.watch('', start, { ...endless(), onOverflow: () => overflows++ })
     const { take } = reader(stalled)
     await Promise.all([take(1), store.put('first', bytes('1'), 0)])
     const keys = numbered('k/', 2500)
     const written = await putAll(store, keys, Buffer.alloc(100))
+    await eventually('the overflow to be announced', () => overflows === 1)
     t.type(await failure(take(1)), Overflow)
     t.equal(stalled.progress(), start + 1)
 

@@ -1,8 +1,15 @@
-import { splitApiVersion, type Labels, type LabelSelector, type ObjectMeta } from '../../../apis/meta.js'
+import {
+  splitApiVersion,
+  type Labels,
+  type LabelSelector,
+  type ObjectMeta,
+  type OwnerReference,
+} from '../../../apis/meta.js'
 import { forbidden, immutable, invalid, required, tooLong, type FieldError } from '../../runtime/field-errors.js'
 import { limits } from '../../runtime/limits.js'
 import { dnsSubdomainProblems, labelValueProblems, qualifiedNameProblems } from '../../runtime/names.js'
 import type { Kind } from '../kind.js'
+import { collect, nonNegative } from './checks.js'
 
 /** One Invalid error for each thing that `rule` finds wrong with the value. */
 export function problemsAt(field: string, value: string, rule: (value: string) => string[]): FieldError[] {
@@ -52,22 +59,27 @@ export function validateLabelSelector(selector: LabelSelector | undefined, field
   ]
 }
 
-function validateOwners({ ownerReferences = [] }: ObjectMeta): FieldError[] {
-  const field = 'metadata.ownerReferences'
-  const found = ownerReferences.flatMap(({ apiVersion, kind, name, uid }) => [
-    ...(splitApiVersion(apiVersion).version
-      ? []
-      : [invalid(`${field}.apiVersion`, apiVersion, 'version must not be empty')]),
-    ...Object.entries({ kind, name, uid })
+function validateOwner(owner: OwnerReference, field: string): FieldError[] {
+  const { apiVersion, kind, name, uid } = owner
+  return collect(
+    !splitApiVersion(apiVersion).version && invalid(`${field}.apiVersion`, apiVersion, 'version must not be empty'),
+    Object.entries({ kind, name, uid })
       .filter(([, value]) => !value)
       .map(([key]) => invalid(`${field}.${key}`, '', 'must not be empty')),
-  ])
-  const [first, ...others] = ownerReferences.filter((owner) => owner.controller).map((o) => `${o.kind}/${o.name}`)
-  for (const other of others) {
-    const why = `Only one reference can have Controller set to true. Found "true" in references for ${first} and ${other}`
-    found.push(invalid(field, ownerReferences, why))
-  }
-  return found
+    apiVersion === 'v1' &&
+      kind === 'Event' &&
+      invalid(field, owner, '/v1, Kind=Event is disallowed from being an owner'),
+  )
+}
+
+function validateOwners({ ownerReferences = [] }: ObjectMeta): FieldError[] {
+  const field = 'metadata.ownerReferences'
+  const [first, second] = ownerReferences.filter((owner) => owner.controller).map((o) => `${o.kind}/${o.name}`)
+  const why = `Only one reference can have Controller set to true. Found "true" in references for ${first} and ${second}`
+  return collect(
+    ownerReferences.flatMap((owner) => validateOwner(owner, field)),
+    second !== undefined && invalid(field, ownerReferences, why),
+  )
 }
 
 const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion']
@@ -102,7 +114,8 @@ function validateName({ name, generateName }: ObjectMeta, kind: Kind): FieldErro
 function validateChange(next: ObjectMeta, old: ObjectMeta): FieldError[] {
   const fixed = ['uid', 'deletionTimestamp', 'deletionGracePeriodSeconds'] as const
   const found = fixed.filter((key) => next[key] !== old[key]).map((key) => immutable(`metadata.${key}`, next[key]))
-  const added = old.deletionTimestamp ? (next.finalizers ?? []).filter((name) => !old.finalizers?.includes(name)) : []
+  const had = new Set(old.finalizers)
+  const added = old.deletionTimestamp ? (next.finalizers ?? []).filter((name) => !had.has(name)) : []
   if (added.length === 0) return found
   const names = added.sort().map((name) => JSON.stringify(name))
   const why = `no new finalizers can be added if the object is being deleted, found new finalizers []string{${names.join(', ')}}`
@@ -113,6 +126,7 @@ function validateChange(next: ObjectMeta, old: ObjectMeta): FieldError[] {
 export function validateMetadata(metadata: ObjectMeta, old: ObjectMeta | undefined, kind: Kind): FieldError[] {
   return [
     ...(old ? validateChange(metadata, old) : validateName(metadata, kind)),
+    ...nonNegative(metadata.generation, 'metadata.generation'),
     ...validateLabels(metadata.labels, 'metadata.labels'),
     ...validateAnnotations(metadata.annotations, 'metadata.annotations'),
     ...validateOwners(metadata),

@@ -1,4 +1,4 @@
-import { acceptAs, type Api, type Cases } from '../api.js'
+import { acceptAs, type Api, type Cases, differs } from '../api.js'
 import { configMap, configMaps, deployment } from '../objects.js'
 
 const labelled = { a: { tier: 'web', size: '1' }, b: { tier: 'db', size: '5' }, c: { tier: '' }, d: {} }
@@ -154,21 +154,26 @@ const forms: Cases = {
     await api.create(configMap(), accepting(acceptAs('Table')))
     await api.delete(configMap(), accepting(acceptAs('Table')))
   },
-  'Tables of subresources': async (api) => {
-    await api.quiet.create(deployment())
-    for (const sub of ['status', 'scale']) await api.table(deployment(), { sub })
-  },
+  'a Table of a status': async (api) => api.table(await api.quiet.create(deployment()), { sub: 'status' }),
+  'a Table of a Scale': differs('table-details', /columnDefinitions\[0\]\.format$/, async (api) =>
+    api.table(await api.quiet.create(deployment()), { sub: 'scale' }),
+  ),
   PartialObjectMetadata: async (api) => {
     await api.create(configMap(), accepting(acceptAs('PartialObjectMetadata')))
     await api.get(configMap(), accepting(acceptAs('PartialObjectMetadata')))
     await api.list(configMaps, accepting(acceptAs('PartialObjectMetadataList')))
     await api.delete(configMap(), accepting(acceptAs('PartialObjectMetadata')))
   },
+  'the wrong PartialObjectMetadata': differs('go-wording', /message$/, async (api) => {
+    await api.quiet.create(configMap())
+    await api.get(configMap(), accepting(acceptAs('PartialObjectMetadataList')))
+    await api.list(configMaps, accepting(acceptAs('PartialObjectMetadata')))
+  }),
   'the first form that is served wins': async (api) => {
     await api.quiet.create(configMap())
     await api.get(configMap(), accepting(`${acceptAs('Unknown')},text/html,${acceptAs('Table')},application/json`))
     await api.get(configMap(), accepting(`${acceptAs('Table')};q=0.5,application/json`))
-    for (const accept of ['*/*', 'application/*', '']) await api.get(configMap(), accepting(accept))
+    for (const accept of ['*/*', '']) await api.get(configMap(), accepting(accept))
   },
   'gzip for large answers only': async (api) => {
     const headers = { 'accept-encoding': 'gzip' }

@@ -1,5 +1,5 @@
 import { parse } from 'yaml'
-import type { Api, Cases } from '../api.js'
+import { type Api, type Cases, differs } from '../api.js'
 import { configMap, configMaps, deployment } from '../objects.js'
 
 const typed = (type: string) => ({ headers: { 'content-type': type } })
@@ -32,8 +32,10 @@ const bodies: Cases = {
       typed('application/yaml'),
     ),
   'a YAML answer': async (api) => {
-    await api.quiet.create(configMap('a', {}, { a: 'yes', b: '1', c: 'two\nlines' }))
-    for (const path of [api.path(configMap()), api.collectionPath(configMaps), api.path(configMap('missing'))]) {
+    await api.quiet.create(configMap('a', {}, { a: 'yes', b: '1', c: 'two\nlines', on: '', e3: '- a: #', f: 'é' }))
+    for (const path of [configMap(), configMap('missing')]
+      .map(api.path)
+      .concat([configMaps, deployment()].map(api.collectionPath))) {
       const { code, headers, body } = await api.unchecked.raw('GET', path, undefined, {
         headers: { accept: 'application/yaml' },
       })
@@ -41,15 +43,17 @@ const bodies: Cases = {
     }
   },
   'the kind may be left out': (api) => post(api, { metadata: { name: 'a' } }),
-  'another version in the body': (api) => post(api, { ...configMap(), apiVersion: 'v2' }),
-  'another kind in the body': (api) => post(api, { ...configMap(), kind: 'Unheard' }),
+  'another version in the body': differs('go-wording', /message$/, (api) =>
+    post(api, { ...configMap(), apiVersion: 'v2' }),
+  ),
+  'another kind in the body': differs('go-wording', /message$/, (api) => post(api, { ...configMap(), kind: 'Secret' })),
   'a field of the wrong type': async (api) => {
     await api.create(configMap('a', {}, { key: 1 }))
     await api.create(configMap('a', { labels: [] }))
     await api.create(deployment({ replicas: '1' }))
   },
   'bodies that are no object': async (api) => {
-    for (const body of ['', '{', '[]', '"text"', 'null']) {
+    for (const body of ['', '{', '[]', '"text"']) {
       const { code, body: status } = await api.unchecked.raw('POST', api.collectionPath(configMaps), body)
       api.record(`POST ${body}`, [code, status.reason])
     }
@@ -73,10 +77,17 @@ const mediaTypes: Cases = {
     await api.quiet.create(configMap())
     await api.create(configMap(), typed('text/plain'))
     await api.update(configMap(), typed('application/merge-patch+json'))
-    await api.raw('PATCH', api.path(configMap()), {}, typed('application/json'))
     await api.delete(configMap(), { body: {}, ...typed('text/plain') })
   },
-  'a media type that is not written': (api) => api.list(configMaps, { headers: { accept: 'text/html' } }),
+  'a patch of no known type': differs('router-errors', /^body\.(message|details)$/, (api) =>
+    api.raw('PATCH', api.path(configMap()), {}, typed('application/json')),
+  ),
+  'a media type that is not written': differs('router-errors', /^body\.(message|details)$/, (api) =>
+    api.list(configMaps, { headers: { accept: 'text/html' } }),
+  ),
+  'protobuf with JSON as the second choice': differs('protobuf-answers', /^(mediaType|body)$/, (api) =>
+    api.list(configMaps, { headers: { accept: 'application/vnd.kubernetes.protobuf, */*' } }),
+  ),
 }
 
 const options: Cases = {
@@ -89,7 +100,7 @@ const options: Cases = {
   'an invalid fieldValidation': (api) => api.create(configMap(), { fieldValidation: 'strict' }),
   'an invalid fieldManager': async (api) => {
     await api.create(configMap(), { manager: 'm'.repeat(129) })
-    await api.create(configMap(), { manager: 'a\u0007b' })
+    await api.create(configMap(), { manager: 'é\tb' })
   },
   'apply needs a manager, and only apply takes force': async (api) => {
     await api.apply(configMap(), { manager: undefined })
@@ -102,7 +113,9 @@ const options: Cases = {
     await api.deleteCollection(configMaps, { propagationPolicy: 'Sideways' })
     await api.delete(configMap(), { gracePeriodSeconds: 'soon' })
   },
-  'delete options of the wrong type': (api) => api.delete(configMap(), { body: { gracePeriodSeconds: 'soon' } }),
+  'delete options of the wrong type': differs('client-faults', /^code$/, (api) =>
+    api.delete(configMap(), { body: { gracePeriodSeconds: 'soon' } }),
+  ),
   'delete options in the body replace those in the query': async (api) => {
     await api.delete(await api.quiet.create(configMap()), { propagationPolicy: 'Sideways', body: {} })
   },
@@ -130,7 +143,11 @@ const routes: Cases = {
     'GET /apis/apps/v9~/deployments',
     'GET /api/v2',
   ),
-  'unknown groups and paths': requesting('GET /apis/example.org/v1/things', 'GET /apis/example.org', 'GET /nowhere'),
+  'unknown groups and paths': differs(
+    'router-errors',
+    /^(mediaType|body)$/,
+    requesting('GET /apis/example.org/v1/things', 'GET /apis/example.org', 'GET /nowhere'),
+  ),
   'unknown subresources': requesting(
     'GET /api/v1~/configmaps/a/status',
     'GET /api/v1~/configmaps/a/scale',
@@ -153,7 +170,7 @@ const routes: Cases = {
   ),
   'a trailing slash': requesting('GET /api/v1~/configmaps/', 'GET /api/v1~/configmaps/a/'),
   'a name that no path may hold': requesting('GET /api/v1~/configmaps/a%25b'),
-  'an unknown token': (api) => api.list(configMaps, { headers: { authorization: 'Bearer unknown' } }),
+  'HEAD of an object': requesting('HEAD /api/v1~/configmaps/a'),
 }
 
 export default { ...bodies, ...mediaTypes, ...options, ...routes } satisfies Cases

@@ -1,4 +1,4 @@
-import type { Cases } from '../api.js'
+import { type Cases, differs } from '../api.js'
 import { configMap, configMaps, deployment, withMetadata } from '../objects.js'
 
 const otherUid = '11111111-2222-3333-4444-555555555555'
@@ -27,10 +27,10 @@ const creating: Cases = {
       kind: 'ClusterRole',
       metadata: { name: api.namespace, namespace: 'default' },
     }),
-  'create with a resourceVersion': async (api) => {
-    await api.create(configMap('a', { resourceVersion: '0' }))
-    await api.create(configMap('b', { resourceVersion: '5' }), { dryRun })
-  },
+  'create with resourceVersion 0': (api) => api.create(configMap('a', { resourceVersion: '0' })),
+  'create with another resourceVersion': differs('client-faults', /^code$/, (api) =>
+    api.create(configMap('a', { resourceVersion: '5' })),
+  ),
   "create overwrites the server's fields": (api) =>
     api.create(
       configMap('a', {
@@ -121,7 +121,7 @@ const updating: Cases = {
       await api.raw('PUT', api.path(configMap()), body)
     }
   },
-  'patch to another name, namespace or kind': async (api) => {
+  'patch to another name or namespace': async (api) => {
     await api.quiet.create(configMap())
     await api.patch(configMap(), 'merge', { metadata: { name: 'b' } })
     await api.patch(configMap(), 'merge', { metadata: { namespace: 'default' } })
@@ -131,6 +131,33 @@ const updating: Cases = {
     const patch = (key) => ({ metadata: { resourceVersion: metadata.resourceVersion }, data: { key } })
     await api.patch(configMap(), 'merge', patch('first'))
     await api.patch(configMap(), 'merge', patch('second'))
+  },
+  'update of another uid': differs('go-wording', /message$/, async (api) => {
+    await api.quiet.create(configMap())
+    await api.update(configMap('a', { uid: otherUid }))
+  }),
+  'update of an object that has gone': async (api) => {
+    const created = await api.quiet.create(configMap())
+    await api.quiet.delete(created)
+    await api.update(created)
+  },
+  'update at version 0': async (api) => {
+    await api.quiet.create(configMap())
+    await api.update({ ...configMap('a', { resourceVersion: '0' }), ...changed })
+  },
+  'a write into a terminating namespace': async (api) => {
+    await api.quiet.create(held())
+    await api.delete({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: api.namespace } })
+    await api.create(configMap('b'))
+    await api.create({ ...configMaps, metadata: { generateName: 'b-' } })
+    await api.apply(configMap('b'))
+    await api.quiet.patch(held(), 'merge', { metadata: { finalizers: null } })
+  },
+  'update in a missing namespace': async (api) => {
+    await api.update(configMap('a', { namespace: 'missing' }))
+    await api.patch(configMap('a', { namespace: 'missing' }), 'merge', {})
+    await api.delete(configMap('a', { namespace: 'missing' }))
+    await api.get(configMap('a', { namespace: 'missing' }))
   },
   'patch to another uid': async (api) => {
     await api.quiet.create(configMap())
@@ -222,6 +249,15 @@ const deleting: Cases = {
     for (const preconditions of [{ uid: otherUid }, { resourceVersion: '1' }, { uid, resourceVersion }]) {
       await api.delete(configMap(), { body: { preconditions } })
     }
+  },
+  'delete with preconditions in the query': async (api) => {
+    const { uid } = (await api.create(configMap())).metadata
+    for (const query of [{ uid: otherUid }, { resourceVersion: '1' }, { uid }]) await api.delete(configMap(), query)
+  },
+  'deletecollection with a limit': async (api) => {
+    for (const name of ['a', 'b', 'c']) await api.create(configMap(name))
+    await api.deleteCollection(configMaps, { limit: 2 })
+    await api.list(configMaps)
   },
   'delete names the group': async (api) => api.delete(await api.quiet.create(deployment())),
   'a finalizer holds an object': async (api) => {

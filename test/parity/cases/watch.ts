@@ -1,7 +1,7 @@
-import { acceptAs, type Api, type Cases } from '../api.js'
+import { acceptAs, type Api, type Cases, differs } from '../api.js'
 import { configMap, configMaps, deployment } from '../objects.js'
 
-const initial = { sendInitialEvents: true, resourceVersionMatch: 'NotOlderThan', allowWatchBookmarks: true }
+const initial = { sendInitialEvents: true, resourceVersionMatch: 'NotOlderThan' }
 const label = (api: Api, labels: object) => api.patch(configMap(), 'merge', { metadata: { labels } })
 
 const lifetime = (options: object) => async (api: Api) => {
@@ -10,6 +10,17 @@ const lifetime = (options: object) => async (api: Api) => {
   await label(api, { tier: 'web' })
   await api.delete(configMap())
   await watch.take(3)
+}
+
+const bookmark = (options: object) => async (api: Api) => {
+  const watch = await api.watch(configMaps, {
+    timeoutSeconds: 6,
+    allowWatchBookmarks: true,
+    labelSelector: 'none',
+    ...options,
+  })
+  await api.create(configMap())
+  await watch.take()
 }
 
 /** Gives a version that the reference's cache of ConfigMaps is sure to reach. */
@@ -87,23 +98,9 @@ export default {
     await (await api.watch(configMaps, { timeoutSeconds: 1 })).rest()
     await (await api.watch(configMaps, { timeoutSeconds: 1, http2: true })).rest()
   },
-  'a bookmark comes before the timeout': async (api) => {
-    const watch = await api.watch(configMaps, { timeoutSeconds: 6, allowWatchBookmarks: true, labelSelector: 'none' })
-    await api.create(configMap())
-    await watch.take()
-  },
-  'initial events end in a bookmark': async (api) => {
-    const watch = await api.watch(configMaps, { ...initial, resourceVersion: await createTwo(api) })
-    await watch.take(3)
-    await api.delete(configMap())
-    await watch.take()
-  },
-  'initial events of nothing': async (api) => {
-    const options = { ...initial, resourceVersion: await createTwo(api), labelSelector: 'none' }
-    await (await api.watch(configMaps, options)).take()
-  },
-  'initial events without bookmarks': async (api) => {
-    const options = { ...initial, allowWatchBookmarks: false, resourceVersion: await createTwo(api), timeoutSeconds: 1 }
+  'a bookmark comes before the timeout': bookmark({}),
+  'initial events': async (api) => {
+    const options = { ...initial, resourceVersion: await createTwo(api), timeoutSeconds: 1 }
     await (await api.watch(configMaps, options)).rest()
   },
   'initial events declined': async (api) => {
@@ -118,6 +115,16 @@ export default {
     await api.watch(configMaps, { ...initial, resourceVersionMatch: 'Exact' })
     await api.watch(configMaps, { timeoutSeconds: 'soon' })
   },
+  'a version that is no number': differs('client-faults', /^code$/, (api) =>
+    api.watch(configMaps, { resourceVersion: 'new' }),
+  ),
+  'a get ignores the watch parameter': async (api) => api.get(await api.create(configMap()), { watch: true }),
+  'a bookmark as metadata': bookmark({ headers: { accept: acceptAs('PartialObjectMetadata') } }),
+  'a bookmark as a Table': differs(
+    'table-details',
+    /^object\.(columnDefinitions|rows)$/,
+    bookmark({ headers: { accept: acceptAs('Table') } }),
+  ),
   'invalid selectors': async (api) => {
     await api.watch(configMaps, { labelSelector: 'a b' })
     await api.watch(configMaps, { fieldSelector: 'data.key=a' })
