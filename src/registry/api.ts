@@ -3,6 +3,7 @@ import type { Subject } from '../runtime/errors.js'
 import { clone } from '../runtime/json.js'
 import { coerceBuiltIn } from './coerce.js'
 import type { Kind, KindVersion, Scale } from './kind.js'
+import { pruneUnknown } from './structural/index.js'
 
 /** A kind, as seen through one of its versions. */
 export interface Api {
@@ -56,6 +57,11 @@ export function toStorage(kind: Kind, object: KubeObject): KubeObject {
 /** Converts an object of the storage version, which it leaves alone but may share parts with. */
 export function fromStorage({ kind, isStorage, version, apiVersion }: Api, object: KubeObject): KubeObject {
   if (isStorage) return object
+  if (kind.custom && !version.conversion && version.schema() !== kind.versions[0].schema()) {
+    const pruned = { ...clone(object), apiVersion }
+    pruneUnknown(pruned, version.schema())
+    return pruned
+  }
   if (!version.conversion) return { ...object, apiVersion }
   const converted = { ...version.conversion.fromStorage(clone(object)), apiVersion }
   if (!kind.custom) coerceBuiltIn(converted, version.schema())

@@ -107,7 +107,7 @@ export function settle(request: ObjectRequest, sent: KubeObject, options: WriteO
   dropRepeatedOwners(sent, options)
   api.version.defaults?.(sent)
   const object = toStorage(api.kind, sent)
-  if (!api.isStorage) normalize(api.kind, object)
+  if (!api.isStorage && !api.kind.custom) normalize(api.kind, object)
   api.kind.defaults?.(object)
   return object
 }
