@@ -9,7 +9,7 @@ import { countColumn, nameWarnings, nonNegativeCounts, templateColumns } from '.
 import { defaultedInJobSpec, defaultJobTemplateSpec } from './job/defaults.js'
 import { scheduleProblem, timeZoneProblem } from './job/schedule.js'
 import { validateJobSpec } from './job/validate.js'
-import { dropGatedFields } from './pod-spec/defaults.js'
+import { dropGatedFields } from './pod-spec/gates.js'
 import { invalidIf } from './pod-spec/rules.js'
 import { podWarnings } from './pod-spec/warnings.js'
 import { addUpCronJob } from './status/cron-job.js'
@@ -29,13 +29,10 @@ function defaults({ spec }: CronJob): void {
 
 const dropGated = ({ spec }: CronJob): void => dropGatedFields(spec.jobTemplate.spec.template.spec)
 
-function validateSchedule({ schedule, timeZone }: CronJob['spec']): FieldError[] {
+function validateSchedule({ schedule }: CronJob['spec']): FieldError[] {
   if (!schedule) return [required('spec.schedule')]
   const problem = scheduleProblem(schedule)
-  const zoneAdvice =
-    timeZone === undefined
-      ? 'cannot use TZ or CRON_TZ in schedule, use timeZone field instead'
-      : 'cannot use both timeZone field and TZ or CRON_TZ in schedule'
+  const zoneAdvice = 'cannot use TZ or CRON_TZ in schedule, use timeZone field instead'
   return [
     ...(problem ? [invalid('spec.schedule', schedule, problem)] : []),
     ...invalidIf(schedule.includes('TZ'), 'spec.schedule', schedule, zoneAdvice),

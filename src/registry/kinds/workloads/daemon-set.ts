@@ -40,12 +40,15 @@ function prepare(set: DaemonSet, old?: DaemonSet): void {
   set.metadata.annotations = { ...set.metadata.annotations, [TEMPLATE_GENERATION]: String(generation) }
 }
 
-function defaults({ spec }: DaemonSet): void {
+function defaults({ metadata, spec }: DaemonSet): void {
+  metadata.annotations = { [TEMPLATE_GENERATION]: '0', ...metadata.annotations }
   spec.revisionHistoryLimit ??= 10
   const strategy = (spec.updateStrategy ??= {})
   strategy.type ||= 'RollingUpdate'
-  if (strategy.type === 'RollingUpdate')
-    strategy.rollingUpdate = { maxUnavailable: 1, maxSurge: 0, ...strategy.rollingUpdate }
+  const rolls = strategy.type === 'RollingUpdate'
+  if (rolls || strategy.rollingUpdate) {
+    strategy.rollingUpdate = { maxUnavailable: rolls ? 1 : 0, maxSurge: 0, ...strategy.rollingUpdate }
+  }
   defaultPodSpec(spec.template.spec)
 }
 

@@ -33,7 +33,6 @@ export const replicaSetKind: Kind<ReplicaSet> = {
     ageColumn,
     ...templateColumns<ReplicaSet>(({ spec }) => spec),
   ],
-  selectable: [{ name: 'status.replicas', value: ({ status }) => String(status?.replicas ?? 0) }],
   generationOf: ({ spec }) => spec,
   defaults({ spec }) {
     spec.replicas ??= 1

@@ -176,5 +176,5 @@ export const statefulSetKind: Kind<StatefulSet> = {
   validate,
   validateStatus,
   warnings,
-  sync: { defaulted, addUp: addUpStatefulSet },
+  sync: { defaulted, holdsData: ({ spec }) => spec.volumeClaimTemplates !== undefined, addUp: addUpStatefulSet },
 }

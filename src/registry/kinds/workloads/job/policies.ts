@@ -4,7 +4,15 @@ import type {
   V1SuccessPolicyRule,
 } from '@kubernetes/client-node'
 import type { Wire } from '../../../../../apis/meta.js'
-import { duplicate, type FieldError, invalid, required, tooLong, tooMany } from '../../../../runtime/field-errors.js'
+import {
+  duplicate,
+  type FieldError,
+  invalid,
+  invalidUnquoted,
+  required,
+  tooLong,
+  tooMany,
+} from '../../../../runtime/field-errors.js'
 import { qualifiedNameProblems } from '../../../../runtime/names.js'
 import { each, nonNegative, oneOf } from '../../../validation/checks.js'
 import { problemsAt } from '../../../validation/metadata.js'
@@ -78,18 +86,12 @@ function validateFailureRule(
       ...problemsAt(`${at}.type`, type, qualifiedNameProblems),
       ...choice(status, `${at}.status`, ['False', 'True', 'Unknown']),
     ]),
-    ...invalidIf(
-      onExitCodes && onPodConditions,
-      path,
-      rule,
-      'specifying both OnExitCodes and OnPodConditions is not supported',
-    ),
-    ...invalidIf(
-      !onExitCodes && !onPodConditions,
-      path,
-      rule,
-      'specifying one of OnExitCodes and OnPodConditions is required',
-    ),
+    ...(onExitCodes && onPodConditions
+      ? [invalidUnquoted(path, 'specifying both OnExitCodes and OnPodConditions is not supported')]
+      : []),
+    ...(onExitCodes || onPodConditions
+      ? []
+      : [invalidUnquoted(path, 'specifying one of OnExitCodes and OnPodConditions is required')]),
   ]
 }
 

@@ -14,6 +14,7 @@ const FIELDS: CronField[] = [
   { least: 0, most: 6, names: ['sun', 'mon', 'tue', 'wed', 'thu', 'fri', 'sat'] },
 ]
 const DESCRIPTORS = ['@yearly', '@annually', '@monthly', '@weekly', '@daily', '@midnight', '@hourly']
+const SHORT_ZONES = ['CET', 'EET', 'EST', 'GMT', 'HST', 'MET', 'MST', 'PRC', 'ROC', 'ROK', 'UCT', 'UTC', 'WET']
 const DURATION_UNITS = ['ns', 'us', 'µs', 'μs', 'ms', 's', 'm', 'h']
 
 /** The number, or what is wrong with the text. */
@@ -76,8 +77,9 @@ export function scheduleProblem(text: string): string | undefined {
   return undefined
 }
 
-/** Intl also takes offsets and any letter case, which the time zone database does not. */
+/** Intl also takes offsets, abbreviations and any letter case, which the time zone database does not. */
 function isKnownZone(zone: string): boolean {
+  if (/^[A-Z]{3}$/.test(zone)) return SHORT_ZONES.includes(zone)
   if (!zone.split('/').every((part) => /^[A-Z]/.test(part))) return false
   try {
     const canonical = new Intl.DateTimeFormat('en', { timeZone: zone }).resolvedOptions().timeZone

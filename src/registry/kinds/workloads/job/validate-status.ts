@@ -1,6 +1,7 @@
 import { isTrue } from '../../../../runtime/conditions.js'
-import { type FieldError, invalid, required } from '../../../../runtime/field-errors.js'
+import { type FieldError, invalid, invalidUnquoted, required } from '../../../../runtime/field-errors.js'
 import { jsonEqual } from '../../../../runtime/json.js'
+import { collect, unchanged } from '../../../validation/checks.js'
 import { nonNegativeCounts } from '../controller.js'
 import { invalidIf } from '../pod-spec/rules.js'
 import type { Job, JobSpec, StatusOf } from '../types.js'
@@ -13,66 +14,46 @@ export const finalCondition = (status: Status | undefined) =>
 
 export const isFinished = (status: Status | undefined): boolean => finalCondition(status) !== undefined
 
-function validateConditions({ conditions }: Status, old: Status, spec: JobSpec): FieldError[] {
-  const has = (type: string) => isTrue(conditions, type)
-  const had = (type: string) => isTrue(old.conditions, type)
-  const rules: [broken: boolean, why: string][] = [
-    [has('Complete') && has('Failed'), 'cannot set Complete=True and Failed=true conditions'],
-    [has('Complete') && has('FailureTarget'), 'cannot set Complete=True and FailureTarget=true conditions'],
-    [
-      has('Failed') && !has('FailureTarget'),
-      'cannot set Failed=True condition without the FailureTarget=true condition',
-    ],
-    [
-      has('Complete') && !has('SuccessCriteriaMet'),
-      'cannot set Complete=True condition without the SuccessCriteriaMet=true condition',
-    ],
-    [has('SuccessCriteriaMet') && has('Failed'), 'cannot set SuccessCriteriaMet=True and Failed=true conditions'],
-    [
-      has('SuccessCriteriaMet') && has('FailureTarget'),
-      'cannot set SuccessCriteriaMet=True and FailureTarget=true conditions',
-    ],
-    [
-      Boolean(spec.successPolicy) && has('Complete') && !has('SuccessCriteriaMet'),
-      'cannot set Complete=True for Job with SuccessPolicy but without SuccessCriteriaMet=True',
-    ],
-    ...['Failed', 'Complete', 'FailureTarget'].map((type): [boolean, string] => [
-      had(type) && !has(type),
-      `cannot disable the terminal ${type}=True condition`,
-    ]),
-    [had('SuccessCriteriaMet') && !has('SuccessCriteriaMet'), 'cannot disable the SuccessCriteriaMet=True condition'],
-  ]
-  return rules.flatMap(([broken, why]) => invalidIf(broken, 'status.conditions', conditions, why))
-}
+/** Rules on conditions, each with whether it is broken. */
+const conditionErrors = (...rules: [broken: boolean, why: string][]): FieldError[] =>
+  rules.filter(([broken]) => broken).map(([, why]) => invalidUnquoted('status.conditions', why))
 
-function validateTimes(status: Status, old: Status, spec: JobSpec): FieldError[] {
+const excludes = ({ conditions }: Status, a: string, b: string): [boolean, string] => [
+  isTrue(conditions, a) && isTrue(conditions, b),
+  `cannot set ${a}=True and ${b}=true conditions`,
+]
+
+const implies = ({ conditions }: Status, a: string, b: string): [boolean, string] => [
+  isTrue(conditions, a) && !isTrue(conditions, b),
+  `cannot set ${a}=True condition without the ${b}=true condition`,
+]
+
+function validateResult(status: Status, spec: JobSpec): FieldError[] {
   const { startTime, completionTime } = status
   const complete = isTrue(status.conditions, 'Complete')
-  const wrongCompletion = (broken: unknown, why: string) =>
-    invalidIf(broken, 'status.completionTime', completionTime, why)
   const neverRan = spec.suspend && spec.completions === 0
-  const moved = old.startTime && old.startTime !== startTime && !spec.suspend
-  return [
-    ...wrongCompletion(
+  const path = 'status.completionTime'
+  return collect(
+    conditionErrors(excludes(status, 'Complete', 'Failed'), excludes(status, 'Complete', 'FailureTarget')),
+    invalidIf(
       completionTime && !complete,
+      path,
+      completionTime,
       'cannot set completionTime when there is no Complete=True condition',
     ),
-    ...(complete && !completionTime
-      ? [required('status.completionTime', 'completionTime is required for Complete jobs')]
-      : []),
-    ...wrongCompletion(
+    complete && !completionTime && required(path, 'completionTime is required for Complete jobs'),
+    invalidIf(
       startTime && completionTime && completionTime < startTime,
+      path,
+      completionTime,
       'must be equal to or after `startTime`',
     ),
-    ...(isFinished(status) && !startTime && !neverRan
-      ? [required('status.startTime', 'startTime is required for finished job')]
-      : []),
-    ...wrongCompletion(
-      old.completionTime && completionTime && old.completionTime !== completionTime,
-      'field is immutable',
-    ),
-    ...(moved ? [required('status.startTime', 'startTime cannot be removed for unsuspended job')] : []),
-  ]
+    conditionErrors(implies(status, 'Failed', 'FailureTarget'), implies(status, 'Complete', 'SuccessCriteriaMet')),
+    isFinished(status) &&
+      !startTime &&
+      !neverRan &&
+      required('status.startTime', 'startTime is required for finished job'),
+  )
 }
 
 function validateIndexes(status: Status, old: Status, spec: JobSpec): FieldError[] {
@@ -91,52 +72,63 @@ function validateIndexes(status: Status, old: Status, spec: JobSpec): FieldError
   })
 }
 
-function validateCounts(status: Status, old: Status, spec: JobSpec): FieldError[] {
-  const {
-    active = 0,
-    ready = 0,
-    terminating = 0,
-    failed = 0,
-    succeeded = 0,
-    uncountedTerminatedPods: uncounted,
-  } = status
-  const finished = isFinished(status)
-  const elastic = spec.completionMode === 'Indexed' && spec.completions === spec.parallelism
+function validateCounts(status: Status): FieldError[] {
+  const { active = 0, ready, terminating = 0, uncountedTerminatedPods: uncounted = {} } = status
+  const tooReady = invalidIf(
+    (ready ?? active) > active,
+    'status.ready',
+    ready,
+    'cannot set more ready pods than active',
+  )
+  if (!isFinished(status)) return tooReady
   return [
-    ...invalidIf(finished && active > 0, 'status.active', active, 'active>0 is invalid for finished job'),
+    ...invalidIf(active > 0, 'status.active', active, 'active>0 is invalid for finished job'),
     ...invalidIf(
-      finished && uncounted && !jsonEqual(uncounted, {}),
+      !jsonEqual(uncounted, {}),
       'status.uncountedTerminatedPods',
       uncounted,
       'must be empty for finished job',
     ),
-    ...invalidIf(
-      finished && terminating > 0,
-      'status.terminating',
-      terminating,
-      'terminating>0 is invalid for finished job',
-    ),
-    ...invalidIf(
-      status.ready !== undefined && ready > active,
-      'status.ready',
-      ready,
-      'cannot set more ready pods than active',
-    ),
-    ...invalidIf(failed < (old.failed ?? 0), 'status.failed', failed, 'cannot decrease the failed counter'),
-    ...invalidIf(
-      !elastic && succeeded < (old.succeeded ?? 0),
-      'status.succeeded',
-      succeeded,
-      'cannot decrease the succeeded counter',
-    ),
+    ...invalidIf(terminating > 0, 'status.terminating', terminating, 'terminating>0 is invalid for finished job'),
+    ...tooReady,
   ]
+}
+
+function validateNothingTakenBack(status: Status, old: Status, spec: JobSpec): FieldError[] {
+  const lost = (type: string) => isTrue(old.conditions, type) && !isTrue(status.conditions, type)
+  const elastic = spec.completionMode === 'Indexed' && spec.completions === spec.parallelism
+  const fell = (count: 'failed' | 'succeeded') =>
+    invalidIf(
+      (status[count] ?? 0) < (old[count] ?? 0),
+      `status.${count}`,
+      status[count] ?? 0,
+      `cannot decrease the ${count} counter`,
+    )
+  const restarted = old.startTime !== undefined && old.startTime !== status.startTime && !spec.suspend
+  return collect(
+    ...['Failed', 'Complete', 'FailureTarget'].map((type) =>
+      conditionErrors([lost(type), `cannot disable the terminal ${type}=True condition`]),
+    ),
+    fell('failed'),
+    !elastic && fell('succeeded'),
+    old.completionTime && status.completionTime
+      ? unchanged(status.completionTime, old.completionTime, 'status.completionTime')
+      : [],
+    restarted && required('status.startTime', 'startTime cannot be removed for unsuspended job'),
+    conditionErrors([lost('SuccessCriteriaMet'), 'cannot disable the SuccessCriteriaMet=True condition']),
+  )
 }
 
 export function validateJobStatus({ status = {}, spec }: Job, { status: old = {} }: Job): FieldError[] {
   return [
     ...nonNegativeCounts(status, 'status', ['active', 'succeeded', 'failed', 'ready', 'terminating']),
-    ...[validateConditions, validateTimes, validateIndexes, validateCounts].flatMap((check) =>
-      check(status, old, spec),
+    ...validateResult(status, spec),
+    ...validateIndexes(status, old, spec),
+    ...validateCounts(status),
+    ...conditionErrors(
+      excludes(status, 'SuccessCriteriaMet', 'Failed'),
+      excludes(status, 'SuccessCriteriaMet', 'FailureTarget'),
     ),
+    ...validateNothingTakenBack(status, old, spec),
   ]
 }

@@ -155,12 +155,16 @@ function validateChange({ spec }: Job, old: Job): FieldError[] {
 
 export function validateJob(job: Job, old?: Job): FieldError[] {
   const { selector } = job.spec
-  return [
-    ...validateGeneratedSelector(job),
+  const inSpec = [
     ...validateJobSpec(job.spec, 'spec'),
     ...(selector ? validateLabelSelector(selector, 'spec.selector') : [required('spec.selector')]),
     ...(isWellFormed(selector) ? validateTemplateLabels(job.spec) : []),
+  ]
+  // On an update kube-apiserver lists the spec's faults a second time.
+  return [
+    ...validateGeneratedSelector(job),
+    ...inSpec,
     ...validateHostNames(job),
-    ...(old ? validateChange(job, old) : []),
+    ...(old ? [...inSpec, ...validateChange(job, old)] : []),
   ]
 }

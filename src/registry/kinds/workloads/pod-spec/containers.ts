@@ -6,7 +6,7 @@ import { validateEnvironment } from './env.js'
 import { validateDevices, validateMounts, type Volumes } from './mounts.js'
 import { validateHooksAndProbes } from './probes.js'
 import { validateResources } from './resources.js'
-import { forbiddenIf, invalidIf, requiredName, unique } from './rules.js'
+import { invalidIf, requiredName, unique } from './rules.js'
 import { validateContainerSecurity } from './security.js'
 import { isSidecar, PROBES } from './walk.js'
 
@@ -76,36 +76,19 @@ function validateMain(container: Container, path: string, around: Surroundings):
     ...validateCommon(container, path, around),
     ...unique(around.names, container.name, `${path}.name`),
     ...validateHooksAndProbes(container, path, gracePeriodOf(around)),
-    ...forbiddenIf(
-      container.restartPolicy !== undefined,
-      `${path}.restartPolicy`,
-      'may not be set for non-init containers',
-    ),
   ]
 }
 
 function validateInit(container: Container, path: string, around: Surroundings): FieldError[] {
-  const { name } = container
   const found = [
     ...validateCommon(container, path, around),
-    ...oneOf(container.restartPolicy, `${path}.restartPolicy`, ['Always']),
-    ...(name ? unique(around.names, name, `${path}.name`) : []),
+    ...(container.name ? unique(around.names, container.name, `${path}.name`) : []),
     ...hostPortClashes(container, path, new Set()),
   ]
   if (isSidecar(container)) return [...found, ...validateHooksAndProbes(container, path, gracePeriodOf(around))]
   const sidecarOnly = (['lifecycle', ...PROBES] as const).filter((field) => container[field])
-  return [
-    ...found,
-    ...sidecarOnly.map((field) =>
-      forbidden(`${path}.${field}`, 'may not be set for init containers without restartPolicy=Always'),
-    ),
-    ...invalidIf(
-      container.resizePolicy,
-      `${path}.resizePolicy`,
-      container.resizePolicy,
-      'must not be set for init containers',
-    ),
-  ]
+  const why = 'may not be set for init containers without restartPolicy=Always'
+  return [...found, ...sidecarOnly.map((field) => forbidden(`${path}.${field}`, why))]
 }
 
 export function validateContainers(spec: PodSpec, path: string, volumes: Volumes): FieldError[] {

@@ -95,22 +95,3 @@ export function defaultPodSpec(spec: PodSpec): void {
   containersOf(spec).forEach(defaultContainer)
   spec.volumes?.forEach(defaultVolume)
 }
-
-/** Removes the fields that Kubernetes 1.34 keeps behind a feature gate that is off. */
-export function dropGatedFields(spec: PodSpec): void {
-  delete spec.hostnameOverride
-  for (const container of containersOf(spec)) {
-    delete container.restartPolicyRules
-    for (const { valueFrom } of container.env ?? []) delete valueFrom?.fileKeyRef
-    if (container.lifecycle?.stopSignal === undefined) continue
-    delete container.lifecycle.stopSignal
-    if (Object.keys(container.lifecycle).length === 0) delete container.lifecycle
-  }
-  for (const volume of spec.volumes ?? []) {
-    delete volume.image
-    for (const source of volume.projected?.sources ?? []) {
-      delete source.clusterTrustBundle
-      delete source.podCertificate
-    }
-  }
-}

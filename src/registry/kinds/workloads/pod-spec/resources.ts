@@ -1,11 +1,12 @@
 import type { V1ResourceRequirements } from '@kubernetes/client-node'
 import type { Wire } from '../../../../../apis/meta.js'
-import { type FieldError, invalid, notSupported, required } from '../../../../runtime/field-errors.js'
+import { type FieldError, notSupported, required } from '../../../../runtime/field-errors.js'
 import { getOwn } from '../../../../runtime/json.js'
 import { dnsLabelProblems, dnsSubdomainProblems, qualifiedNameProblems } from '../../../../runtime/names.js'
 import { compareQuantities, parseQuantity, sumQuantities } from '../../../../runtime/quantity.js'
 import { each } from '../../../validation/checks.js'
 import { problemsAt } from '../../../validation/metadata.js'
+import { containerResourceProblems, isExtendedResource } from '../../core/resource-list.js'
 import type { Container, PodSpec } from '../types.js'
 import { forbiddenIf, invalidIf, optionalName, requiredName, unique } from './rules.js'
 import { isSidecar } from './walk.js'
@@ -14,38 +15,14 @@ type Resources = Wire<V1ResourceRequirements>
 type NameCheck = (name: string, path: string) => FieldError[]
 
 const HUGE_PAGES = 'hugepages-'
+const MOST_LISTED = 32
 const UNIT = 10n ** 9n
-const COMPUTE = ['cpu', 'memory']
+export const COMPUTE = ['cpu', 'memory']
 
 export const isHugePages = (name: string): boolean => name.startsWith(HUGE_PAGES)
-const isNative = (name: string): boolean => !name.includes('/') || name.includes('kubernetes.io/')
-const isExtended = (name: string): boolean =>
-  !isNative(name) && !name.startsWith('requests.') && qualifiedNameProblems(`requests.${name}`).length === 0
 export const nanosOf = (amount: string | undefined): bigint => parseQuantity(amount ?? '0')?.nanos ?? 0n
 
-/** Resources that Kubernetes knows, but not in a container. */
-const QUOTA_RESOURCES =
-  /^(storage|pods|services(\.nodeports|\.loadbalancers)?|secrets|configmaps|resourcequotas|replicationcontrollers|persistentvolumeclaims|requests\.(storage|hugepages-.*)|(requests|limits)\.(cpu|memory|ephemeral-storage))$/
-
-function containerResourceName(name: string, path: string): FieldError[] {
-  const found = problemsAt(path, name, qualifiedNameProblems)
-  if (name.includes('/'))
-    return [
-      ...found,
-      ...invalidIf(!isNative(name) && !isExtended(name), path, name, "doesn't follow extended resource name standard"),
-    ]
-  if (COMPUTE.includes(name) || name === 'ephemeral-storage' || isHugePages(name)) return found
-  return [
-    ...found,
-    ...invalidIf(
-      found.length === 0 && !QUOTA_RESOURCES.test(name),
-      path,
-      name,
-      'must be a standard resource type or fully qualified',
-    ),
-    invalid(path, name, 'must be a standard resource for containers'),
-  ]
-}
+const containerResourceName: NameCheck = (name, path) => problemsAt(path, name, containerResourceProblems)
 
 function podResourceName(name: string, path: string): FieldError[] {
   return COMPUTE.includes(name) || isHugePages(name)
@@ -57,7 +34,7 @@ function validateAmount(name: string, amount: string, path: string): FieldError[
   const nanos = nanosOf(amount)
   return [
     ...invalidIf(nanos < 0n, path, amount, 'must be greater than or equal to 0'),
-    ...invalidIf(isExtended(name) && nanos % UNIT !== 0n, path, amount, 'must be an integer'),
+    ...invalidIf(isExtendedResource(name) && nanos % UNIT !== 0n, path, amount, 'must be an integer'),
   ]
 }
 
@@ -69,7 +46,7 @@ function validatePages(name: string, amount: string, path: string): FieldError[]
 }
 
 function validateAgainstLimit(name: string, request: string, limit: string | undefined, path: string): FieldError[] {
-  const exact = !isNative(name) || isHugePages(name)
+  const exact = isExtendedResource(name) || isHugePages(name)
   if (limit === undefined)
     return exact ? [required(`${path}.limits`, 'Limit must be set for non overcommitable resources')] : []
   const order = compareQuantities(request, limit)
@@ -111,7 +88,8 @@ function validateClaimUses({ claims }: Resources, path: string, declared: Readon
       ...unique(seen, request ? `${name}/${request}` : name, at),
     ]
     if (declared.has(name)) return found
-    const choices = declared.size > 0 ? `: ${[...declared].slice(0, 100).sort().join(', ')}` : ' which is empty'
+    const listed = declared.size <= MOST_LISTED ? `: ${[...declared].sort().join(', ')}` : ''
+    const choices = declared.size > 0 ? listed : ' which is empty'
     const message = `Not found: ${JSON.stringify(name)}: must be one of the names in pod.spec.resourceClaims${choices}`
     return [...found, { reason: 'FieldValueNotFound', message, field: at }]
   })

@@ -27,7 +27,7 @@ export function validateToleration(toleration: Wire<V1Toleration>, path: string)
       "effect must be 'NoExecute' when `tolerationSeconds` is set",
     ),
     ...invalidIf(valueProblems.length > 0, at, value, valueProblems.join(';')),
-    ...invalidIf(operator === 'Exists' && value, at, toleration, "value must be empty when `operator` is 'Exists'"),
+    ...invalidIf(operator === 'Exists' && value, at, value, "value must be empty when `operator` is 'Exists'"),
     ...oneOf(toleration.operator, at, ['Equal', 'Exists']),
     ...oneOf(effect, `${path}.effect`, ['NoSchedule', 'PreferNoSchedule', 'NoExecute']),
   ]

@@ -120,7 +120,7 @@ export function validatePodSecurity(spec: PodSpec, specPath: string): FieldError
     ...validateWindowsOptions(context.windowsOptions, `${path}.windowsOptions`),
     ...validateAppArmor(context.appArmorProfile, `${path}.appArmorProfile`),
     ...oneOf(context.supplementalGroupsPolicy, `${path}.supplementalGroupsPolicy`, ['Merge', 'Strict']),
-    ...oneOf(context.seLinuxChangePolicy, `${path}.seLinuxChangePolicy`, ['MountOption', 'Recursive']),
+    ...oneOf(context.seLinuxChangePolicy, `${path}.seLinuxChangePolicy`, ['Recursive']),
   ]
 }
 

@@ -1,4 +1,12 @@
-import { duplicate, type FieldError, forbidden, invalid, required, tooLong } from '../../../../runtime/field-errors.js'
+import {
+  duplicate,
+  type FieldError,
+  forbidden,
+  invalid,
+  notSupported,
+  required,
+  tooLong,
+} from '../../../../runtime/field-errors.js'
 import { dnsLabelProblems, dnsSubdomainProblems } from '../../../../runtime/names.js'
 import { between, each, oneOf, present } from '../../../validation/checks.js'
 import { problemsAt, validateAnnotations, validateLabels } from '../../../validation/metadata.js'
@@ -40,8 +48,9 @@ const needs =
 function validateCsi({ driver, nodePublishSecretRef: secret }: Source<'csi'>, path: string): FieldError[] {
   const at = `${path}.driver`
   return [
-    ...requiredName(driver, at, (name) => dnsSubdomainProblems(name.toLowerCase())),
+    ...present(driver, at),
     ...(driver.length > LONGEST_DRIVER ? [tooLong(at, LONGEST_DRIVER)] : []),
+    ...problemsAt(at, driver, (name) => dnsSubdomainProblems(name.toLowerCase())),
     ...(secret
       ? requiredName(
           secret.name,
@@ -64,6 +73,19 @@ function validateEphemeral({ volumeClaimTemplate: template }: Source<'ephemeral'
   ]
 }
 
+function validateAzureDisk(source: Source<'azureDisk'>, path: string): FieldError[] {
+  const [start, form] =
+    source.kind === 'Managed'
+      ? ['/subscriptions/', '{sub-id}/resourcegroups/{group-name}/providers/microsoft.compute/disks/{disk-id}']
+      : ['https://', '{account-name}.blob.core.windows.net/{container-name}/{disk-name}.vhd']
+  return [
+    ...needs('diskName', 'diskURI')(source, path),
+    ...oneOf(source.cachingMode, `${path}.cachingMode`, ['None', 'ReadOnly', 'ReadWrite']),
+    ...oneOf(source.kind, `${path}.kind`, ['Dedicated', 'Managed', 'Shared']),
+    ...(source.diskURI.startsWith(start) ? [] : [notSupported(`${path}.diskURI`, source.diskURI, [start + form])]),
+  ]
+}
+
 const partition = (source: { partition?: number }, path: string): FieldError[] =>
   source.partition ? between(source.partition, `${path}.partition`, 1, 255) : []
 
@@ -78,7 +100,10 @@ const SOURCES: Alternatives<Volume> = {
     ...needs('repository')(source, path),
     ...descendingPath(source.directory, `${path}.directory`),
   ],
-  gcePersistentDisk: (source, path) => [...needs('pdName')(source, path), ...partition(source, path)],
+  gcePersistentDisk: (source, path) => {
+    const at = path.replace(/gceP(?=ersistentDisk$)/, 'p')
+    return [...needs('pdName')(source, at), ...partition(source, at)]
+  },
   awsElasticBlockStore: (source, path) => [...needs('volumeID')(source, path), ...partition(source, path)],
   secret: ({ secretName, defaultMode, items }, path) => [
     ...present(secretName, `${path}.secretName`),
@@ -125,11 +150,7 @@ const SOURCES: Alternatives<Volume> = {
   vsphereVolume: needs('volumePath'),
   photonPersistentDisk: needs('pdID'),
   portworxVolume: needs('volumeID'),
-  azureDisk: (source, path) => [
-    ...needs('diskName', 'diskURI')(source, path),
-    ...oneOf(source.cachingMode, `${path}.cachingMode`, ['None', 'ReadOnly', 'ReadWrite']),
-    ...oneOf(source.kind, `${path}.kind`, ['Dedicated', 'Managed', 'Shared']),
-  ],
+  azureDisk: validateAzureDisk,
   storageos: needs('volumeName'),
   projected: validateProjected,
   scaleIO: needs('gateway', 'system', 'volumeName'),

@@ -1,9 +1,10 @@
 import type { LabelSelector } from '../../../../../apis/meta.js'
 import { collect, repeats } from '../../../validation/checks.js'
+import { addressWarnings } from '../../networking/addresses.js'
 import type { Container, PodSpec, Volume } from '../types.js'
 import { POD_SECCOMP, SECCOMP_PREFIX } from './annotations.js'
-import { APP_ARMOR_PREFIX, annotatedProfile } from './app-armor.js'
-import { nanosOf } from './resources.js'
+import { APP_ARMOR_PREFIX } from './app-armor.js'
+import { hiddenVariableWarnings, portWarnings, resourceWarnings } from './container-warnings.js'
 import { located, type Located, locatedContainers, podAffinityTerms, PREFERRED, REQUIRED } from './walk.js'
 
 const NODE_LABELS = new Map([
@@ -34,6 +35,7 @@ const VOLUME_SOURCES: [keyof Volume, string][] = [
 ]
 
 const OLD_SECCOMP = 'non-functional in v1.27+; use the "seccompProfile" field instead'
+const OLD_APP_ARMOR = 'deprecated since v1.30; use the "appArmorProfile" field instead'
 const NO_SELECTOR = 'a null labelSelector results in matching no pod'
 
 function nodeLabelWarnings(spec: PodSpec, path: string): string[] {
@@ -79,48 +81,35 @@ function listWarnings({ hostAliases, imagePullSecrets }: PodSpec, path: string):
   ]
 }
 
-function resourceWarnings({ resources }: Container, path: string): string[] {
-  return ['memory', 'ephemeral-storage'].flatMap((name) =>
-    (['limits', 'requests'] as const).flatMap((side) => {
-      const amount = resources?.[side]?.[name]
-      return collect(
-        nanosOf(amount) % 10n ** 9n !== 0n &&
-          `${path}.resources.${side}[${name}]: fractional byte value "${amount}" is invalid, must be an integer`,
-      )
-    }),
-  )
+function volumeWarnings({ volumes }: PodSpec, path: string): string[] {
+  const isEmpty = (source: object) => Object.keys(source).length === 0
+  return [
+    ...located(volumes, `${path}.volumes`).flatMap(([volume, at]) =>
+      VOLUME_SOURCES.filter(([source]) => volume[source]).map(([source, why]) => `${at}.${source}: ${why}`),
+    ),
+    ...(volumes ?? [])
+      .filter(({ projected }) => projected?.sources?.some(isEmpty))
+      .map(({ name }) => `volume "${name}" (Projected) has no sources provided`),
+  ]
 }
 
-/** A variable may be defined again if the new value, or one in between, builds on the earlier one. */
-function hiddenVariableWarnings({ env }: Container, path: string): string[] {
-  const unused = new Set<string>()
-  return located(env, `${path}.env`).flatMap(([{ name, value = '' }, at]) => {
-    for (const [, used = ''] of value.matchAll(/\$\(([^$()]*)\)/g)) unused.delete(used)
-    const hides = unused.has(name)
-    unused.add(name)
-    return collect(
-      hides && `${at}: hides previous definition of ${JSON.stringify(name)}, which may be dropped when using apply`,
-    )
-  })
+/** Profiles that are chosen by annotation alone. A Pod's AppArmor annotation has been copied to its field by now. */
+function profileWarnings(
+  container: Container,
+  annotated: (key: string, why: string) => string[],
+  isPod: boolean,
+): string[] {
+  const { seccompProfile, appArmorProfile } = container.securityContext ?? {}
+  return [
+    ...(seccompProfile ? [] : annotated(SECCOMP_PREFIX + container.name, OLD_SECCOMP)),
+    ...(appArmorProfile && !isPod ? [] : annotated(APP_ARMOR_PREFIX + container.name, OLD_APP_ARMOR)),
+  ]
 }
 
-function portWarnings(containers: Located<Container>[]): string[] {
-  const byNumber = new Map<string, string>()
-  const byName = new Map<string, string>()
-  return containers.flatMap(([{ ports }, path]) =>
-    located(ports, `${path}.ports`).flatMap(([{ containerPort, protocol, hostIP, hostPort, name }, at]) => {
-      const key = [containerPort, protocol, hostIP, hostPort].join('/')
-      const [twin, namesake] = [byNumber.get(key), name && byName.get(name)]
-      if (!twin) byNumber.set(key, at)
-      if (name && !namesake) byName.set(name, at)
-      return collect(
-        twin && `${at}: duplicate port definition with ${twin}`,
-        namesake &&
-          `${at}: duplicate port name "${name}" with ${namesake}, services and probes that select ports by name will use ${namesake}`,
-      )
-    }),
-  )
-}
+const addressesOf = ({ dnsConfig, hostAliases }: PodSpec, path: string): Located<string>[] => [
+  ...located(dnsConfig?.nameservers, `${path}.dnsConfig.nameservers`),
+  ...located(hostAliases, `${path}.hostAliases`).map(([{ ip }, at]): Located<string> => [ip, `${at}.ip`]),
+]
 
 /** What is allowed in a Pod or template, but probably not meant. `prefix` is empty, or a template's path and a dot. */
 export function podWarnings(
@@ -136,32 +125,20 @@ export function podWarnings(
     ...nodeLabelWarnings(spec, path),
     ...selectorWarnings(located(spec.topologySpreadConstraints, `${path}.topologySpreadConstraints`)),
     ...[...ANNOTATIONS].flatMap(([key, why]) => annotated(key, why)),
-    ...located(spec.volumes, `${path}.volumes`).flatMap(([volume, at]) =>
-      VOLUME_SOURCES.filter(([source]) => volume[source]).map(([source, why]) => `${at}.${source}: ${why}`),
-    ),
+    ...volumeWarnings(spec, path),
     ...listWarnings(spec, path),
     ...(spec.securityContext?.seccompProfile ? [] : annotated(POD_SECCOMP, OLD_SECCOMP)),
-    ...containers.flatMap(([container, at]) => {
-      const { seccompProfile, appArmorProfile } = container.securityContext ?? {}
-      // On a Pod the annotation has been copied to the field by now.
-      const onlyAnnotated = annotatedProfile(annotations, container) && (!prefix || !appArmorProfile)
-      return [
-        ...(seccompProfile ? [] : annotated(SECCOMP_PREFIX + container.name, OLD_SECCOMP)),
-        ...(onlyAnnotated
-          ? annotated(
-              APP_ARMOR_PREFIX + container.name,
-              'deprecated since v1.30; use the "appArmorProfile" field instead',
-            )
-          : []),
-        ...resourceWarnings(container, at),
-        ...hiddenVariableWarnings(container, at),
-      ]
-    }),
+    ...containers.flatMap(([container, at]) => [
+      ...profileWarnings(container, annotated, prefix === ''),
+      ...resourceWarnings(container, at),
+      ...hiddenVariableWarnings(container, at),
+    ]),
     ...portWarnings(containers),
     ...collect(
       (spec.terminationGracePeriodSeconds ?? 0) < 0 &&
         `${path}.terminationGracePeriodSeconds: must be >= 0; negative values are invalid and will be treated as 1`,
     ),
     ...selectorWarnings(podAffinityTerms(spec, path)),
+    ...addressesOf(spec, path).flatMap(([address, at]) => addressWarnings(address, at)),
   ]
 }

@@ -49,12 +49,8 @@ function containerReason(containers: ContainerStatus[], podIsReady: boolean): st
   const reason = containers
     .map(({ state }) => state?.waiting?.reason ?? (state?.terminated && exitReason(state.terminated)))
     .find(Boolean)
-  if (reason !== 'Completed') return reason
-  const serving = containers.some(isServing)
-  if (serving && podIsReady) return 'Running'
-  const failure = containers.find(({ state }) => state?.terminated?.exitCode)?.state?.terminated
-  if (failure) return exitReason(failure)
-  return serving ? 'NotReady' : reason
+  if (reason !== 'Completed' || !containers.some(isServing)) return reason
+  return podIsReady ? 'Running' : 'NotReady'
 }
 
 function summary(pod: Pod): string {

@@ -1,8 +1,6 @@
 import { compareQuantities, sumQuantities } from '../../../../runtime/quantity.js'
-import { containersNeed, nanosOf } from '../pod-spec/resources.js'
+import { COMPUTE, containersNeed, isHugePages, nanosOf } from '../pod-spec/resources.js'
 import type { PodSpec } from '../types.js'
-
-const COMPUTE = ['cpu', 'memory']
 
 /** Unlike a template, a Pod requests what it is limited to, unless it says otherwise. */
 export function defaultRequests(spec: PodSpec): void {
@@ -11,9 +9,7 @@ export function defaultRequests(spec: PodSpec): void {
   }
   const shared = spec.resources
   if (!shared?.limits) return
-  const limits = Object.entries(shared.limits).filter(
-    ([name]) => COMPUTE.includes(name) || name.startsWith('hugepages-'),
-  )
+  const limits = Object.entries(shared.limits).filter(([name]) => COMPUTE.includes(name) || isHugePages(name))
   const needs = COMPUTE.map((name) => [name, containersNeed(spec, 'requests', name)]).filter(([, need]) => need)
   shared.requests = { ...Object.fromEntries([...limits, ...needs] as [string, string][]), ...shared.requests }
 }

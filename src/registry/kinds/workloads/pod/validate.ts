@@ -1,7 +1,7 @@
 import { type FieldError, invalid } from '../../../../runtime/field-errors.js'
 import { getOwn, jsonEqual, canonicalJson } from '../../../../runtime/json.js'
 import { dnsSubdomainProblems, qualifiedNameProblems } from '../../../../runtime/names.js'
-import { each, ipAddress, nonNegative, unchanged } from '../../../validation/checks.js'
+import { each, ipAddress, nonNegative, present, unchanged } from '../../../validation/checks.js'
 import { problemsAt } from '../../../validation/metadata.js'
 import { validatePodAnnotations } from '../pod-spec/annotations.js'
 import { forbiddenIf, invalidIf, optionalName } from '../pod-spec/rules.js'
@@ -67,6 +67,7 @@ function validateChange(next: PodSpec, old: PodSpec): FieldError[] {
   if (resized) return forbiddenIf(true, `spec.${resized}`, 'pod updates may not add or remove containers')
   const gated = old.schedulingGates !== undefined
   return [
+    ...LISTS.flatMap((list) => each(next[list], `spec.${list}`, ({ image }, at) => present(image, `${at}.image`))),
     ...validateDeadlineChange(next.activeDeadlineSeconds, old.activeDeadlineSeconds),
     ...validateSchedulingChange(next, old),
     ...forbiddenIf(!jsonEqual(fixedPart(next, gated), fixedPart(old, gated)), 'spec', ONLY_THESE),
@@ -74,11 +75,7 @@ function validateChange(next: PodSpec, old: PodSpec): FieldError[] {
 }
 
 const validateNew = ({ ephemeralContainers, nodeName, schedulingGates }: PodSpec): FieldError[] => [
-  ...forbiddenIf(
-    ephemeralContainers,
-    'spec.ephemeralContainers',
-    'cannot be set on create; use the ephemeralcontainers subresource instead',
-  ),
+  ...forbiddenIf(ephemeralContainers, 'spec.ephemeralContainers', 'cannot be set on create'),
   ...forbiddenIf(
     nodeName && schedulingGates,
     'spec.nodeName',
