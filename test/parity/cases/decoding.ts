@@ -1,5 +1,5 @@
 import { capturedBody, protobufBody } from '../../support/protobuf.js'
-import type { Api, Cases } from '../api.js'
+import { differs, type Api, type Cases } from '../api.js'
 
 const object = (apiVersion, kind, fields) => ({
   apiVersion,
@@ -44,6 +44,7 @@ export default {
     ['100u', '0.0000000001', '1e-20', '12345678901234567890', 'm', '.'],
     withSizeLimit,
   ),
+  'a quantity of too many digits': differs('quantity-digits', /^(code|body)/, tryEach(['1e600'], withSizeLimit)),
   'bad quantities': tryEach(['', '1x', '1K', '1 Gi', '1.2.3', '--1', '1e', '1Gi2', true, {}], withLimit),
 
   'empty values are dropped': (api) =>
@@ -58,8 +59,9 @@ export default {
     await api.create(deployment({ args: ['a', null] }))
     await api.create(secret({ metadata: { labels: { empty: null } }, data: { empty: null } }))
   },
-  'an empty list that is always written': (api) =>
+  'an empty list that is always written': differs('empty-list-owner', /managedFields/, (api) =>
     api.create(object('rbac.authorization.k8s.io/v1', 'Role', { rules: [] })),
+  ),
   'unknown fields are named': async (api) => {
     const misspelt = deployment({ Args: ['a'], ports: [{ containerPort: 80, colour: 'red' }] }, {}, { constructor: 1 })
     await api.create(misspelt, { fieldValidation: 'Strict' })
