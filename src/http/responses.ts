@@ -64,7 +64,7 @@ async function* listChunks(
     }
   }
   // The continue token is known only at the end, so the list's metadata comes last.
-  pieces.push(Buffer.from(format.listEnd(listing.metadata, isEmpty)))
+  pieces.push(Buffer.from(format.listEnd({ ...view.listDefaults, ...listing.metadata }, isEmpty)))
   yield { chunk: Buffer.concat(pieces), isLast: true }
 }
 

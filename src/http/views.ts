@@ -20,6 +20,8 @@ export interface View {
   /** A list up to and including the bracket that opens its items. */
   listStart: string
   item(stored: Stored): Pieces | Promise<Pieces>
+  /** What a list's metadata holds unless the listing says otherwise. */
+  listDefaults?: object
   /** What a watch's bookmarks are an empty one of. */
   type: { kind: string; apiVersion: string }
 }
@@ -47,6 +49,7 @@ export function wholeView(api: Api, read?: (stored: Stored) => KubeObject | Prom
     object: encode(true),
     listStart: startOf({ kind: kind.listKind ?? `${kind.kind}List`, apiVersion }),
     item: encode(kind.custom ?? false),
+    listDefaults: kind.custom ? { continue: '' } : undefined,
     type: { kind: kind.kind, apiVersion },
   }
 }

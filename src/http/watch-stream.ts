@@ -25,7 +25,7 @@ function bookmark(view: View, revision: number, annotations?: Record<string, str
 /** Answers with the selection's events until the client leaves, the time is up or the server shuts down. */
 export async function streamWatch(
   { request, reply, query, closing }: Exchange,
-  { store }: Registry,
+  { store, catalog }: Registry,
   selection: Selection,
   view: View,
   route?: WatchQuery['route'],
@@ -56,6 +56,7 @@ export async function streamWatch(
   response.flushHeaders()
   response.once('close', end)
   closing.addEventListener('abort', endWithBookmark, { signal })
+  if (selection.cluster) catalog.onRedefined(selection.cluster, selection.api.kind, signal, endWithBookmark)
   const seconds = Math.min(options.timeoutSeconds || Infinity, LONGEST_TIMEOUT_SECONDS)
   const timers = [
     setTimeout(endWithBookmark, Math.max(seconds, 0) * 1000),

@@ -44,7 +44,9 @@ async function serveResource(routes: Routes, exchange: Exchange, cluster: string
     return sendJson(exchange, 201, await action.run(request, body))
   }
 
-  if (subresource && !hasSubresource(api, subresource)) throw errors.noSuchRoute()
+  if (subresource && !hasSubresource(api, subresource)) {
+    throw api.kind.custom ? errors.notFound(subjectOf(api, name)) : errors.noSuchRoute()
+  }
   const handle = allowedVerbs(api, path, cluster).includes(verb) && verbs[verb]
   if (!handle) throw errors.methodNotAllowed()
   if (api.kind.access && !READ_VERBS.includes(verb)) {

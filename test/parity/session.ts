@@ -57,6 +57,9 @@ export class Session {
   async send(method: string, path: string, body: unknown, options: RequestOptions) {
     const { label, response } = await this.#open(method, path, body, options)
     const answer = await readAnswer(response)
+    // kube-apiserver says this, having written nothing, while it rebuilds the storage of a new custom kind.
+    if (answer.code === 503 && /apiserver is shutting down/.test(answer.body.message))
+      return this.send(method, path, body, options)
     if (answer.code === 201 && !options.dryRun) this.#removeLater(method, path, answer.body)
     return { label, ...answer }
   }

@@ -42,7 +42,13 @@ const keyedList = (properties, keys) => ({
   'x-kubernetes-list-map-keys': keys,
 })
 
-function widgetSchema(specChanges) {
+function withNullableParts(schema) {
+  if (schema.type !== 'object' && schema.type !== 'array') return schema
+  const fields = Object.entries(schema.properties ?? {}).map(([name, field]) => [name, withNullableParts(field)])
+  return { ...schema, nullable: true, properties: schema.properties && Object.fromEntries(fields) }
+}
+
+function widgetSchema({ specChanges = {}, nullable = false }) {
   const spec = struct({
     replicas: integer,
     color: text,
@@ -61,10 +67,11 @@ function widgetSchema(specChanges) {
     ...specChanges,
   })
   const conditions = keyedList({ type: text, status: text }, ['type'])
-  return struct({ spec, status: struct({ replicas: integer, phase: text, conditions }) })
+  const parts = struct({ spec, status: struct({ replicas: integer, phase: text, conditions }) })
+  return nullable ? struct(withNullableParts(parts).properties) : parts
 }
 
-export function widgetDefinition(group: string, specChanges = {}) {
+export function widgetDefinition(group: string, options = {}) {
   return {
     apiVersion: 'apiextensions.k8s.io/v1',
     kind: 'CustomResourceDefinition',
@@ -77,7 +84,7 @@ export function widgetDefinition(group: string, specChanges = {}) {
         name,
         served: true,
         storage: name === 'v1',
-        schema: { openAPIV3Schema: widgetSchema(specChanges) },
+        schema: { openAPIV3Schema: widgetSchema(options) },
         subresources: {
           status: {},
           scale: { specReplicasPath: '.spec.replicas', statusReplicasPath: '.status.replicas' },
@@ -88,8 +95,8 @@ export function widgetDefinition(group: string, specChanges = {}) {
 }
 
 /** Defines the Widget kind, and gives a function that makes one. */
-export async function defineWidgets(api: Api) {
-  await api.define(widgetDefinition(api.group))
+export async function defineWidgets(api: Api, options?) {
+  await api.define(widgetDefinition(api.group, options))
   return (spec?, { version = 'v1', ...more }: Record<string, unknown> = {}) => ({
     apiVersion: `${api.group}/${version}`,
     kind: 'Widget',

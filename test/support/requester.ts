@@ -17,10 +17,10 @@ export function requesterFor({ url, ca, token, clientCertificate }: Endpoint, { 
   const pool = new Pool(origin, { connect, allowH2: http2, bodyTimeout: 0 })
 
   /** Leaves the answer's body unread. */
-  function open(method: string, path: string, body?: unknown, headers: Record<string, string> = {}) {
+  async function open(method: string, path: string, body?: unknown, headers: Record<string, string> = {}) {
     const isEncoded = body === undefined || typeof body === 'string' || body instanceof Uint8Array
     const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json'
-    return pool.request({
+    const answer = await pool.request({
       method,
       path: pathname.replace(/\/$/, '') + path,
       body: isEncoded ? body : JSON.stringify(body),
@@ -30,6 +30,9 @@ export function requesterFor({ url, ca, token, clientCertificate }: Endpoint, { 
         ...Object.fromEntries(Object.entries(headers).map(([name, value]) => [name.toLowerCase(), value])),
       },
     })
+    // A body that nobody reads any longer fails when the pool closes, which is no news.
+    answer.body.on('error', () => {})
+    return answer
   }
 
   async function request(...args: Parameters<typeof open>) {
