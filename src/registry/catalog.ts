@@ -6,6 +6,8 @@ import type { Kind } from './kind.js'
 export interface KindSource {
   find(cluster: string, group: string, plural: string): Promise<Kind | undefined>
   list(cluster: string): Promise<Kind[]>
+  /** Resolves once a kind that it gave is gone or defined otherwise, or the signal aborts. Undefined for other kinds. */
+  untilRedefined(cluster: string, kind: Kind, signal: AbortSignal): Promise<void> | undefined
 }
 
 /** Which kinds a workspace has. */
@@ -39,6 +41,11 @@ export class Catalog {
     const kind = await this.findKind(cluster, group, plural)
     const api = kind && kind.access !== 'hidden' ? findApi(kind, apiVersionOf(group, version)) : undefined
     return api?.version.unserved ? undefined : api
+  }
+
+  /** Calls `react` when the workspace's kind is gone or defined otherwise. The signal ends the waiting. */
+  onRedefined(cluster: string, kind: Kind, signal: AbortSignal, react: () => void): void {
+    for (const source of this.sources) source.untilRedefined(cluster, kind, signal)?.then(react, react)
   }
 
   /** Hidden kinds included. */

@@ -17,9 +17,11 @@ const ALLOWED_BESIDE_STATUS =
 
 function rootErrors(root: Schema, path: string): FieldError[] {
   const allowed = ALLOWED_BESIDE_STATUS.toLowerCase().split(' ')
-  const stray = Object.keys(root).filter((key) => !allowed.includes(key.toLowerCase().replace(/-(kubernetes)?/g, '')))
+  const stray = Object.entries(root).filter(
+    ([key]) => !allowed.includes(key.toLowerCase().replace(/-(kubernetes)?/g, '')),
+  )
   const demand = `only [${ALLOWED_BESIDE_STATUS}] fields are allowed at the root of the schema if the status subresource is enabled`
-  return stray.length > 0 ? [invalid(path, stray, demand)] : []
+  return stray.length > 0 ? [invalid(path, Object.fromEntries(stray), demand)] : []
 }
 
 interface RuleAt {
