@@ -1,5 +1,4 @@
 import { isIPv4, isIPv6 } from 'node:net'
-import { dnsLabelProblems, dnsSubdomainProblems } from './names.js'
 
 type Check = (text: string) => boolean
 
@@ -138,8 +137,6 @@ const FORMATS = new Map<string, Check>(
     isbn: (text: string) => isIsbn10(text) || isIsbn13(text),
     isbn10: isIsbn10,
     isbn13: isIsbn13,
-    k8slongname: (text: string) => dnsSubdomainProblems(text).length === 0,
-    k8sshortname: (text: string) => dnsLabelProblems(text).length === 0,
     mac: isMac,
     password: () => true,
     rgbcolor: matching(new RegExp(`^rgb\\(${CHANNEL},${CHANNEL},${CHANNEL}\\)$`)),

@@ -7,18 +7,8 @@ import {
   validateStructure,
 } from '../../src/registry/structural/index.js'
 import { formatCheck } from '../../src/runtime/formats.js'
+import { embedded, int, keyedBy, listOf, mapOf, object, ruled, text } from '../support/crds.js'
 
-const text = { type: 'string' }
-const int = { type: 'integer' }
-const object = (properties, more = {}) => ({ type: 'object', properties, ...more })
-const listOf = (items, more = {}) => ({ type: 'array', items, ...more })
-const mapOf = (additionalProperties, more = {}) => ({ type: 'object', additionalProperties, ...more })
-const keyed = (items) => listOf(items, { 'x-kubernetes-list-type': 'map', 'x-kubernetes-list-map-keys': ['k'] })
-const embedded = {
-  type: 'object',
-  'x-kubernetes-embedded-resource': true,
-  'x-kubernetes-preserve-unknown-fields': true,
-}
 const withSpec = (spec) => structuralSchema(object({ spec }))
 
 async function problems(schema, spec, old = undefined) {
@@ -135,7 +125,11 @@ t.test('each keyword is worded as kube-apiserver words it', async (t) => {
       'spec.a: Required value',
     ],
     [listOf(text, { 'x-kubernetes-list-type': 'set' }), ['a', 'a', 'a'], 'spec[1]: Duplicate value: "a"'],
-    [keyed(object({ k: text, v: int })), [{ k: 'a' }, { k: 'a', v: 1 }], 'spec[1]: Duplicate value: {"k":"a"}'],
+    [
+      keyedBy(['k'], object({ k: text, v: int })),
+      [{ k: 'a' }, { k: 'a', v: 1 }],
+      'spec[1]: Duplicate value: {"k":"a"}',
+    ],
     [
       embedded,
       { apiVersion: '' },
@@ -149,7 +143,12 @@ t.test('each keyword is worded as kube-apiserver words it', async (t) => {
 
 t.test('an update may keep what no longer passes, where old and new can be matched', async (t) => {
   const small = { ...int, maximum: 1 }
-  const schema = object({ a: small, b: small, keyed: keyed(object({ k: text, v: small })), plain: listOf(small) })
+  const schema = object({
+    a: small,
+    b: small,
+    keyed: keyedBy(['k'], object({ k: text, v: small })),
+    plain: listOf(small),
+  })
   const old = { a: 5, b: 5, keyed: [{ k: 'x', v: 5 }], plain: [5] }
   const fields = async (next) => (await problems(schema, { ...old, ...next }, old)).map((line) => line.split(':')[0])
   t.strictSame(await fields({ b: 6 }), ['spec.b'])
@@ -179,7 +178,6 @@ t.test('formats', async (t) => {
     ipv6: ['::1', '1.2.3.4'],
     isbn10: ['0321751043', '0321751044'],
     isbn13: ['978-0321751041', '978-0321751042'],
-    'k8s-short-name': ['a', 'a.b'],
     mac: ['01:23:45:67:89:ab', '01:23:45:67:89'],
     uri: ['https://a/b?c', 'a/b'],
     uuid4: ['123e4567-e89b-42d3-a456-426614174000', '123e4567-e89b-12d3-a456-426614174000'],
@@ -187,4 +185,32 @@ t.test('formats', async (t) => {
   for (const [format, texts] of Object.entries(samples))
     t.strictSame(texts.map(formatCheck(format)), [true, false], format)
   t.equal(formatCheck('constructor'), undefined)
+})
+
+t.test('defaults cannot blow an object up', async (t) => {
+  const schema = withSpec(listOf(object({ a: { ...text, default: 'x'.repeat(100_000) } })))
+  const spec = Array.from({ length: 100 }, () => ({}))
+  t.throws(() => applySchemaDefaults({ spec }, schema), { code: 413, message: /defaults is 3145728 bytes/ })
+})
+
+t.test('rules run on sound objects, and transition rules on updates', async (t) => {
+  const schema = ruled(object({ a: int }), 'self.a < 3', {
+    rule: 'self.a >= oldSelf.a',
+    messageExpression: "'was %d'.format([oldSelf.a])",
+    fieldPath: '.a',
+  })
+  t.strictSame(await problems(schema, { a: 3 }), ['spec: Invalid value: "object": failed rule: self.a < 3'])
+  t.strictSame(await problems(schema, { a: 3 }, { a: 3 }), [])
+  t.strictSame(await problems(schema, { a: 1 }, { a: 2 }), ['spec.a: Invalid value: "object": was 2'])
+  t.strictSame(await problems(schema, {}), [
+    'spec: Invalid value: "object": no such key: a evaluating rule: self.a < 3',
+  ])
+  t.match((await problems(schema, { a: 'x' }))[1], /some validation rules were not checked/)
+})
+
+t.test('a rule that runs out of time ends the checking', async (t) => {
+  const slow = { rule: 'self.all(a, self.all(b, self.all(c, true)))', message: 'slow' }
+  t.strictSame(await problems(ruled(listOf(int), slow, 'false'), Array(5000).fill(1)), [
+    'spec: Invalid value: "array": evaluation exceeds the limit of 100 ms evaluating rule: slow',
+  ])
 })

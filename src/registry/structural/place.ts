@@ -52,6 +52,10 @@ export function listKeyOf(item: unknown, list: Schema): JsonObject {
 
 export const isUnchanged = ({ value, old }: Place): boolean => old !== undefined && jsonEqual(value, old)
 
+/** The place, or else the nearest above it, whose old value is known. */
+export const correlated = (place: Place): Place =>
+  place.old === undefined && place.parent ? correlated(place.parent) : place
+
 /** `spec.limits.cpu`, as OpenAPI checks name a field. */
 export function dottedPath({ parent, step }: Place): string {
   if (!parent || step === undefined) return ''

@@ -4,7 +4,7 @@ import { duplicate, forbidden, invalid, required, type FieldError } from '../../
 import { limits } from '../../runtime/limits.js'
 import { resolveFieldPath } from './field-path.js'
 import { Pace } from './pace.js'
-import { isUnchanged, keyedPath, MOST_ERRORS, NO_FIELD, type Place } from './place.js'
+import { correlated, isUnchanged, keyedPath, MOST_ERRORS, NO_FIELD, type Place } from './place.js'
 import { compiledRule, ruleView } from './rule-programs.js'
 
 type Variables = Parameters<Program['evaluate']>[0]
@@ -62,7 +62,7 @@ function check(rule: ValidationRule, place: Place, converted: Map<object, Value>
     self: celValueOf(place.value, view, converted),
     oldSelf: rule.optionalOldSelf ? optional(old) : old,
   }
-  if (test.evaluate(variables) === true || (!isTransition && isUnchanged(place))) return undefined
+  if (test.evaluate(variables) === true || (!isTransition && isUnchanged(correlated(place)))) return undefined
 
   const detail = computedMessage(message, variables) ?? (rule.message ? nameOf(rule) : `failed rule: ${nameOf(rule)}`)
   const below = resolveFieldPath(rule.fieldPath ?? '', place.schema)

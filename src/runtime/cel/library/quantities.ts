@@ -1,4 +1,4 @@
-import { parseQuantity } from '../../quantity.js'
+import { parseQuantity, quantityProblem } from '../../quantity.js'
 import { fail } from '../errors.js'
 import { Boxed, compare } from '../values.js'
 import { forEach, orderingMethods, type Library } from './library.js'
@@ -13,7 +13,7 @@ const isInteger = ({ value }: Quantity) => value % UNIT === 0n && BigInt.asIntN(
 
 export const quantities: Library = {
   'quantity(string): quantity': (text: string) =>
-    quantity(parseQuantity(text)?.nanos ?? fail(`${JSON.stringify(text)} is not a quantity`)),
+    quantity(parseQuantity(text)?.nanos ?? fail(String(quantityProblem(text)))),
   'isQuantity(string): bool': (text: string) => parseQuantity(text) !== undefined,
   '.isInteger(quantity): bool': isInteger,
   '.asInteger(quantity): int': (amount: Quantity) =>
