@@ -1,12 +1,10 @@
 /** How commands find and show SyncTargets. */
 import { qualified } from '../../apis/meta.js'
-import { syncTargets, type SyncTarget } from '../../apis/workload/sync-target.js'
-import { findCondition, isTrue } from '../runtime/conditions.js'
+import { isReady, syncTargets, type SyncTarget } from '../../apis/workload/sync-target.js'
+import { findCondition } from '../runtime/conditions.js'
 import { timeSince } from '../runtime/duration.js'
 import type { HubClient } from './hub-client.js'
 import { headedTable, listed, pairs, section, table } from './output.js'
-
-export const isReady = (target: SyncTarget): boolean => isTrue(target.status?.conditions, 'Ready')
 
 export async function getTarget(hub: HubClient, name: string): Promise<SyncTarget> {
   const target = await hub.find(syncTargets, { name })

@@ -1,19 +1,17 @@
 import { appendFileSync } from 'node:fs'
 import { mkdir } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
-import { syncTargets, type SyncTarget } from '../../apis/workload/sync-target.js'
+import type { SyncTarget } from '../../apis/workload/sync-target.js'
 import type { Release } from '../../schemas/index.js'
 import { startHub } from '../hub/index.js'
 import type { ApiClient } from '../runtime/client.js'
-import { findCondition, isTrue } from '../runtime/conditions.js'
 import { createLogger } from '../runtime/log.js'
 import { poll } from '../runtime/poll.js'
-import { resourcePath } from '../runtime/resource-path.js'
 import { createExample, EXAMPLE_NAMESPACE, readProgress, type Placed } from './example.js'
 import { examplePath } from './package-files.js'
 import { startSimulatedCluster } from './simulated/cluster.js'
 import { startSyncer } from './syncer-process.js'
-import { clientOf, registerTargets, writeSyncerKubeconfig, type Cluster } from './targets.js'
+import { clientOf, readTarget, registerTargets, writeSyncerKubeconfig, type Cluster } from './targets.js'
 
 export interface DemoOptions {
   dataDir: string
@@ -42,9 +40,6 @@ export interface Demo {
 const RELEASES: Release[] = ['1.20', '1.24', '1.34']
 const READY_WITHIN_MS = 120_000
 const SETTLED_WITHIN_MS = 60_000
-
-const isWorking = ({ status }: SyncTarget) =>
-  isTrue(status?.conditions, 'Ready') && status?.syncedResources?.every(({ state }) => state !== 'Pending')
 
 /** Starts the parts one by one, and remembers how to stop each. */
 class DemoRun {
@@ -126,6 +121,7 @@ class DemoRun {
 
   /** Resolves once each cluster's syncer has negotiated. */
   async #join(hub: ApiClient, clusters: Cluster[]): Promise<Demo['clusters']> {
+    const since = Date.now()
     const logOf = (name: string) => join(this.#logDir, `syncer-${name}.log`)
     for (const { name, kubeconfig } of clusters) {
       const hubKubeconfig = join(this.#dataDir, 'syncers', `${name}.kubeconfig`)
@@ -134,14 +130,15 @@ class DemoRun {
       void syncer.ended.then((how) => this.#syncerEnded(`the syncer of ${name} has ended (${how}); see ${logOf(name)}`))
     }
     const ready = async (cluster: Cluster) => {
-      const read = () => hub.request<SyncTarget>('GET', resourcePath(syncTargets, { name: cluster.name }))
-      const target = await poll(read, (now) => isWorking(now) ?? false, {
-        timeoutMs: READY_WITHIN_MS,
-        signal: this.#signal,
-      })
-      if (isWorking(target)) return { ...cluster, target }
-      const why = findCondition(target.status?.conditions, 'Ready')?.message ?? 'its syncer has not reported'
-      throw new Error(`the target ${cluster.name} did not become Ready: ${why}; see ${logOf(cluster.name)}`)
+      const limit = { timeoutMs: READY_WITHIN_MS, signal: this.#signal }
+      const { target, lacks } = await poll(
+        () => readTarget(hub, cluster.name, since),
+        (now) => !now.lacks,
+        limit,
+      )
+      if (lacks)
+        throw new Error(`the target ${cluster.name} did not become Ready: ${lacks}; see ${logOf(cluster.name)}`)
+      return { ...cluster, target }
     }
     return Promise.all(clusters.map(ready))
   }

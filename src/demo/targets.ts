@@ -1,7 +1,10 @@
 /** Joins the demo's clusters to its hub. */
-import type { KubeObject } from '../../apis/meta.js'
-import { syncTargets, type SyncerCredential, type SyncTarget } from '../../apis/workload/sync-target.js'
+import type { V1Lease } from '@kubernetes/client-node'
+import { SYSTEM_NAMESPACE } from '../../apis/cellplane/names.js'
+import type { BuiltIn, KubeObject } from '../../apis/meta.js'
+import { isReady, syncTargets, type SyncerCredential, type SyncTarget } from '../../apis/workload/sync-target.js'
 import { ApiClient } from '../runtime/client.js'
+import { findCondition } from '../runtime/conditions.js'
 import { messageOf } from '../runtime/errors.js'
 import { readKubeconfig } from '../runtime/kubeconfig-files.js'
 import { kubeconfigText, writePrivateFile } from '../runtime/kubeconfig.js'
@@ -16,6 +19,8 @@ export interface Cluster {
 
 /** Tells the demo's targets from those that the user has added. */
 const DEMO_LABEL = 'cellplane.dev/demo'
+
+const leases = { apiVersion: 'coordination.k8s.io/v1', plural: 'leases' }
 
 export async function clientOf(file: string): Promise<ApiClient> {
   return new ApiClient(await quickConnection(await readKubeconfig({ file }), { file }))
@@ -70,4 +75,19 @@ export async function writeSyncerKubeconfig(hub: ApiClient, name: string, file: 
   const path = resourcePath(syncTargets, { name, subresource: 'token' })
   const { token, ...endpoint } = await hub.request<SyncerCredential>('POST', path, { body: {} })
   await writePrivateFile(file, kubeconfigText({ name, ...endpoint, user: { token } }))
+}
+
+/** The target, and what it `lacks` before it can take the example. What it said before `since` may be an earlier run's. */
+export async function readTarget(
+  hub: ApiClient,
+  name: string,
+  since: number,
+): Promise<{ target: SyncTarget; lacks?: string }> {
+  const lease = await hub.find<BuiltIn<V1Lease>>(resourcePath(leases, { namespace: SYSTEM_NAMESPACE, name }))
+  const target = await hub.request<SyncTarget>('GET', resourcePath(syncTargets, { name }))
+  const { conditions, syncedResources } = target.status ?? {}
+  if (!isReady(target)) return { target, lacks: findCondition(conditions, 'Ready')?.message ?? 'it has no status' }
+  if (!(Date.parse(lease?.spec?.renewTime ?? '') >= since)) return { target, lacks: 'its syncer has not connected' }
+  const hasNegotiated = syncedResources?.every(({ state }) => state !== 'Pending')
+  return { target, lacks: hasNegotiated ? undefined : 'its syncer has not negotiated versions' }
 }

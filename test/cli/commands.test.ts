@@ -161,6 +161,10 @@ t.test('from joining a cluster to knowing where a workload runs, and why not', a
   await api.request('POST', '/api/v1/namespaces/default/configmaps', { body: { metadata: { name: 'web' } } })
   t.equal((await cellplane.json('status cm/web --wait')).verdict, 'Synced')
   t.equal((await cellplane.json('status ns/default --wait')).verdict, 'Synced')
+  await api.request('POST', '/api/v1/namespaces/default/secrets', {
+    body: { metadata: { name: 'release' }, type: 'helm.sh/release.v1' },
+  })
+  t.match(await cellplane('status secret/release'), /^Secret default\/release: Unplaced\n.*it stays on the hub: /s)
 
   const initContainers = [{ name: 'side', image: 'side', restartPolicy: 'Always' }]
   await patch(`${deployments}/web`, { spec: { template: { spec: { initContainers } } } })

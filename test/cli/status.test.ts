@@ -87,6 +87,8 @@ t.test('waiting ends only when every assigned target has answered for the object
       true,
     ],
     ['no Placement selects it', { placements: [], assignments: [] }, 'Unplaced', true],
+    ['it stays on the hub', { staysOnHub: 'so it does' }, 'Unplaced', true],
+    ['it is being deleted', { object: { metadata: { deletionTimestamp: 'now' } } }, 'Unplaced', true],
     ['it is in a system namespace', { namespace: 'kube-system', assignments: [] }, 'Unplaced', true],
   ]
   for (const [name, facts, verdict, settled] of cases) {

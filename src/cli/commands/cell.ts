@@ -1,21 +1,13 @@
 import type { Command } from 'commander'
-import { placements } from '../../../apis/scheduling/placement.js'
-import { syncTargets, type SyncTarget } from '../../../apis/workload/sync-target.js'
+import { placements, type Move } from '../../../apis/scheduling/placement.js'
+import { isReady, syncTargets, type SyncTarget } from '../../../apis/workload/sync-target.js'
 import { getOwn } from '../../runtime/json.js'
 import { resourcePath } from '../../runtime/resource-path.js'
 import { examples, talksToHub, type Result } from '../client-command.js'
 import { cell, cellType, type Pair } from '../flags.js'
 import type { HubClient } from '../hub-client.js'
 import { invocation, listed, section, table } from '../output.js'
-import { getTarget, isReady } from '../targets.js'
-
-interface Move {
-  workspace: string
-  namespace: string
-  placement: string
-  from: string[]
-  to: string[]
-}
+import { getTarget } from '../targets.js'
 
 function cellsOf(targets: readonly SyncTarget[]) {
   const cells = new Map<string, { type: string; id: string; targets: string[]; ready: number }>()

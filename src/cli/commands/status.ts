@@ -30,7 +30,7 @@ function linesOf({ object, verdict, targets, rejected, notes }: Explanation): st
     ...(rows.length > 0 ? ['', ...rows] : []),
     ...section('Fields that a target cannot hold:', lost),
     ...section('Targets that were not chosen:', headedTable(['TARGET', 'PLACEMENT', 'REASON', 'MESSAGE'], notChosen)),
-    ...section('Placement:', notes),
+    ...section('Notes:', notes),
   ]
 }
 

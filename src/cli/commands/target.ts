@@ -1,7 +1,7 @@
 import type { Command } from 'commander'
 import { readFile, stat } from 'node:fs/promises'
 import { placements } from '../../../apis/scheduling/placement.js'
-import { syncTargets, type SyncerCredential, type SyncTarget } from '../../../apis/workload/sync-target.js'
+import { isReady, syncTargets, type SyncerCredential, type SyncTarget } from '../../../apis/workload/sync-target.js'
 import { hasReason, messageOf } from '../../runtime/errors.js'
 import { jsonEqual } from '../../runtime/json.js'
 import { kubeconfigText, writePrivateFile } from '../../runtime/kubeconfig.js'
@@ -10,7 +10,7 @@ import { examples, talksToHub, type Result } from '../client-command.js'
 import { cell, distinct, nonEmpty, pair, repeated, type Pair } from '../flags.js'
 import type { HubClient } from '../hub-client.js'
 import { asList, invocation, section, shellWord } from '../output.js'
-import { describeTarget, getTarget, isReady, targetTable } from '../targets.js'
+import { describeTarget, getTarget, targetTable } from '../targets.js'
 
 interface AddFlags {
   cell?: Pair[]

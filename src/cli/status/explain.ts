@@ -2,11 +2,10 @@
 import type { Delivery, DeliveryStatus } from '../../../apis/cellplane/delivery.js'
 import { annotations, isSystemNamespace, labels } from '../../../apis/cellplane/names.js'
 import { qualified } from '../../../apis/meta.js'
-import type { SyncTarget } from '../../../apis/workload/sync-target.js'
+import { isReady, type SyncTarget } from '../../../apis/workload/sync-target.js'
 import { findCondition } from '../../runtime/conditions.js'
 import { valueAt } from '../../runtime/json.js'
 import { objectGeneration } from '../../runtime/object-generation.js'
-import { isReady } from '../targets.js'
 import type { Facts } from './facts.js'
 
 export interface OnTarget extends Omit<DeliveryStatus, 'copy' | 'fingerprint'> {
@@ -48,11 +47,17 @@ function withoutDelivery({ kind }: Facts, name: string, target: SyncTarget | und
   return { target: name, phase: 'Skipped', message: `its exports hold no ${qualified(kind.plural, kind.group)}` }
 }
 
+function whyUnwanted({ object, staysOnHub }: Facts): string | undefined {
+  if (object.metadata.deletionTimestamp) return 'it is being deleted'
+  return staysOnHub && `it stays on the hub: ${staysOnHub}`
+}
+
 function onTargets(facts: Facts): OnTarget[] {
   const generation = objectGeneration(facts.object)
   const targets = new Map(facts.targets.map((target) => [target.metadata.uid, target]))
   const rows = new Map<string | undefined, OnTarget>()
-  for (const { name, uid } of facts.assignments.flatMap(({ status }) => status.targetRefs)) {
+  const assigned = whyUnwanted(facts) ? [] : facts.assignments.flatMap(({ status }) => status.targetRefs)
+  for (const { name, uid } of assigned) {
     rows.set(uid, withoutDelivery(facts, name, targets.get(uid)))
   }
   for (const delivery of facts.deliveries) {
@@ -67,10 +72,11 @@ function onTargets(facts: Facts): OnTarget[] {
   return withHealth.sort((a, b) => a.target.localeCompare(b.target))
 }
 
-function whyUnplaced({ kind, namespace, placements }: Facts): string | undefined {
+function whyUnplaced(facts: Facts): string | undefined {
+  const { kind, namespace, placements } = facts
   if (!namespace) return `${qualified(kind.plural, kind.group)} are cluster-scoped, and stay on the hub`
   if (isSystemNamespace(namespace)) return 'namespaces named kube-* and cellplane-* are never synced'
-  if (placements.length > 0) return undefined
+  if (placements.length > 0 || whyUnwanted(facts)) return whyUnwanted(facts)
   return `no Placement selects the namespace ${namespace}; \`cellplane bind compute\` makes one`
 }
 

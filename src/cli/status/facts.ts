@@ -22,6 +22,8 @@ export interface Facts {
   deliveries: Delivery[]
   /** Those that the Placements can reach, as far as the user may see them. */
   targets: SyncTarget[]
+  /** Why the hub keeps it to itself, whatever the Placements say. */
+  staysOnHub?: string
 }
 
 async function targetsOf(hub: HubClient, selecting: Placement[]): Promise<SyncTarget[]> {
@@ -54,13 +56,16 @@ export async function gatherFacts(hub: HubClient, kind: ServedKind, name: string
     hub.list(deliveries, { namespace }, `spec.object.kind=${kind.kind}`),
   ])
   const selecting = allPlacements.filter(({ spec }) => matchesSelector(spec.namespaceSelector ?? {}, metadata.labels))
+  const own = allDeliveries.filter(({ spec }) => spec.object.uid === object.metadata.uid)
   return {
     kind,
     object,
     namespace,
     placements: selecting,
     assignments: assigned,
-    deliveries: allDeliveries.filter(({ spec }) => spec.object.uid === object.metadata.uid),
+    deliveries: own,
+    // The rules of all kinds take a while to load, and an object with a Delivery has passed them.
+    staysOnHub: own.length > 0 ? undefined : (await import('../../hub/stays-on-hub.js')).whyItStaysOnHub(object),
     targets: await targetsOf(hub, selecting),
   }
 }
