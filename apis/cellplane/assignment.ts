@@ -14,6 +14,7 @@ export const assignments = define(
           list(
             'The same targets, identified for good.',
             object('A SyncTarget.', {
+              cluster: required(string('The id of its workspace.')),
               name: required(string('Its name.')),
               uid: required(string('Its UID.')),
             }),

@@ -29,11 +29,13 @@ export const deliveries = define(
         ),
         resource: required(string('The plural name of its kind.')),
         target: required(string('The name of the SyncTarget.')),
+        targetWorkspace: required(string('The id of the workspace that holds the SyncTarget.')),
         namespace: required(string('The namespace on the target.')),
         action: required(
           choice('Apply the object, Hold the copy as it is, or Delete it.', ['Apply', 'Hold', 'Delete']),
         ),
         hash: string('Identifies what is to be applied. Only with Apply.'),
+        droppedFields: list('The fields that the hub left out of it, because the target cannot hold them.', string()),
       }),
     ),
     status: required(

@@ -78,3 +78,16 @@ export const placements = define(
   }),
 )
 export type Placement = ObjectOf<typeof placements>
+
+/** What a POST on `placements/-/preview` asks: what would move if these targets had these cells? */
+export interface PreviewRequest {
+  cells: Record<string, Record<string, string>>
+}
+
+export interface Move {
+  workspace: string
+  namespace: string
+  placement: string
+  from: string[]
+  to: string[]
+}

@@ -78,11 +78,25 @@ export const syncTargets = define(
         'Where its syncer connects.',
         object('An endpoint.', { syncerURL: required(string('The URL of the endpoint.')) }),
       ),
-      conditions: conditions('Ready sums up HeartbeatHealthy and SyncerReady. ExportsValid covers the spec.'),
+      conditions: conditions('Ready sums up HeartbeatHealthy and SyncerReady. The others cover the spec.'),
     }),
   }),
 )
 export type SyncTarget = ObjectOf<typeof syncTargets>
+
+/** Names a SyncTarget for good: one that is deleted and made again is another target. */
+export interface TargetRef {
+  /** The id of its workspace. */
+  cluster: string
+  name: string
+  uid: string
+}
+
+export const isReady = ({ status }: SyncTarget): boolean =>
+  status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false
+
+export const syncerUrl = (hubUrl: string, { cluster, name, uid }: TargetRef): string =>
+  `${hubUrl}/services/syncer/${cluster}/${name}/${uid}`
 
 /** The answer to a POST on a SyncTarget's `token` subresource: what its syncer needs to connect. */
 export interface SyncerCredential {

@@ -1,5 +1,6 @@
+import type { TargetRef } from '../../apis/workload/sync-target.js'
 import { errors } from '../runtime/errors.js'
-import { ADMIN_GROUP, type TargetIdentity, type User } from './user.js'
+import { ADMIN_GROUP, type User } from './user.js'
 
 /** What a request wants to do: to a resource, or else to a path. */
 export interface Attributes {
@@ -23,7 +24,7 @@ export function authorize(user: User, attributes: Attributes): void {
 }
 
 /** A target's endpoint is open to its own syncer too. */
-export function authorizeSync(user: User, { cluster, name, uid }: TargetIdentity, path: string): void {
+export function authorizeSync(user: User, { cluster, name, uid }: TargetRef, path: string): void {
   if (user.target?.cluster === cluster && user.target.name === name && user.target.uid === uid) return
   authorize(user, {
     verb: 'sync',

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto'
+import type { TargetRef } from '../../apis/workload/sync-target.js'
 import { syncTargetKind } from '../registry/kinds/own/sync-target.js'
 import { readStored } from '../registry/registry.js'
 import type { Store } from '../storage/store.js'
-import { AUTHENTICATED_GROUP, type TargetIdentity, type User } from './user.js'
+import { AUTHENTICATED_GROUP, type User } from './user.js'
 
 const AUDIENCE = 'cellplane-syncer'
 const ALGORITHM = 'HS256'
@@ -18,7 +19,7 @@ export class SyncerTokens {
     this.#key = Buffer.from(key, 'base64')
   }
 
-  async issue(target: TargetIdentity): Promise<string> {
+  async issue(target: TargetRef): Promise<string> {
     const { SignJWT } = await import('jose/jwt/sign')
     return new SignJWT({ target })
       .setProtectedHeader({ alg: ALGORITHM })
@@ -31,7 +32,7 @@ export class SyncerTokens {
   async userOf(token: string): Promise<User | undefined> {
     const { jwtVerify } = await import('jose/jwt/verify')
     const checks = { algorithms: [ALGORITHM], audience: AUDIENCE }
-    const verified = await jwtVerify<{ target: TargetIdentity }>(token, this.#key, checks).catch(() => undefined)
+    const verified = await jwtVerify<{ target: TargetRef }>(token, this.#key, checks).catch(() => undefined)
     if (!verified) return undefined
     const { target } = verified.payload
     const stored = await readStored(this.store, syncTargetKind, { ...target, namespace: '' })

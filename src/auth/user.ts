@@ -1,15 +1,10 @@
-/** The SyncTarget that a syncer's credential is for. */
-export interface TargetIdentity {
-  cluster: string
-  name: string
-  uid: string
-}
+import type { TargetRef } from '../../apis/workload/sync-target.js'
 
 export interface User {
   name: string
   groups: readonly string[]
   /** Set for a syncer, which may use that target's endpoint and nothing else. */
-  target?: TargetIdentity
+  target?: TargetRef
 }
 
 /** Its members may do everything, in every workspace. */

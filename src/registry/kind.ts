@@ -150,6 +150,8 @@ export interface SyncRules<T extends KubeObject> {
    * the same as leaving them out. A target may go without them, and without all below them, and lose nothing.
    */
   defaulted?(object: T): string[]
+  /** Removing its copy, or the namespace around it, would delete a volume. */
+  holdsData?(object: T): boolean
   /** A copy with this status has done its work for good, and must never be created again. */
   isFinished?(status: T['status']): boolean
   /** The status that the hub's object should have, from one Copy per assigned target, sorted by target. */

@@ -162,6 +162,7 @@ export const claimKind: Kind<Claim> = {
       for (const key of BINDING_ANNOTATIONS) delete metadata.annotations?.[key]
     },
     defaulted,
+    holdsData: () => true,
     addUp,
   },
 }

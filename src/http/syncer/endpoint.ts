@@ -1,0 +1,129 @@
+/** `/services/syncer/<cluster>/<target>/<uid>`: one target's share of the hub, and nothing else. */
+import type { Delivery } from '../../../apis/cellplane/delivery.js'
+import { labels } from '../../../apis/cellplane/names.js'
+import { apiVersionOfOffer, CLUSTER_UID_HEADER, syncerPaths } from '../../../apis/cellplane/syncer-protocol.js'
+import { syncTargets, type TargetRef } from '../../../apis/workload/sync-target.js'
+import { shapeOf } from '../../../schemas/shape.js'
+import { authorizeSync } from '../../auth/authorize.js'
+import { findApi, storageApi } from '../../registry/api.js'
+import { deliveryKind } from '../../registry/kinds/own/delivery.js'
+import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
+import { list } from '../../registry/listing.js'
+import type { LocalClient } from '../../registry/local-client.js'
+import type { Selection } from '../../registry/selection.js'
+import type { Stored } from '../../registry/stored.js'
+import { labelRouter, type WatchQuery } from '../../registry/watching.js'
+import { errors } from '../../runtime/errors.js'
+import { readObject } from '../body.js'
+import type { Exchange, Service } from '../exchange.js'
+import { listOptions } from '../options.js'
+import { sendJson, sendList } from '../responses.js'
+import { isSet, parseResourcePath, splitWorkspace } from '../url.js'
+import { wholeView, withWorkspace, type View } from '../views.js'
+import { streamWatch } from '../watch-stream.js'
+import { readOrderReport, readTargetReport } from './messages.js'
+import { confirmDeletion, orderOf, recordOrderReport } from './orders.js'
+import { addressOfTarget, checkCluster, recordTargetReport, renewLease } from './target-reports.js'
+
+export interface SyncerTimers {
+  /** How often syncers are asked to renew their Lease. */
+  heartbeatMs: number
+  /** After so long without a renewal, a target is not Ready. */
+  silenceMs: number
+}
+
+interface SyncerCall {
+  exchange: Exchange
+  client: LocalClient
+  target: TargetRef
+  timers: SyncerTimers
+}
+
+const byTarget = labelRouter(labels.targetUID)
+
+async function listOrWatch(
+  { exchange, client }: SyncerCall,
+  selection: Selection,
+  view: View,
+  route?: WatchQuery['route'],
+) {
+  if (isSet(exchange.query, 'watch')) return streamWatch(exchange, client.registry, selection, view, route)
+  const listing = list(client.registry.store, selection, listOptions(exchange.query))
+  return sendList(exchange, { metadata: listing.metadata, pages: listing }, view)
+}
+
+function serveTarget(call: SyncerCall): Promise<void> {
+  const api = storageApi(syncTargetKind)
+  const matches = ({ object }: Stored) => object.metadata.uid === call.target.uid
+  return listOrWatch(call, { api, ...addressOfTarget(call.target), matches }, wholeView(api, withWorkspace))
+}
+
+function serveOrders(call: SyncerCall): Promise<void> {
+  const { client, target } = call
+  const api = storageApi(deliveryKind)
+  const matches = (stored: Stored) => stored.labels?.[labels.targetUID] === target.uid
+  const view = wholeView(api, (stored) => orderOf(client, stored as Stored<Delivery>))
+  return listOrWatch(call, { api, matches }, view, { by: byTarget, value: target.uid })
+}
+
+async function serveShape({ exchange, client, target }: SyncerCall): Promise<void> {
+  const [group = '', resource = '', version = ''] = ['group', 'resource', 'version'].map(
+    (name) => exchange.query.get(name) ?? '',
+  )
+  const kind = await client.registry.catalog.findKind(target.cluster, group, resource)
+  const api = kind?.sync && findApi(kind, apiVersionOfOffer(group, version))
+  if (!api) throw errors.notFound({ group, resource, name: version })
+  sendJson(exchange, 200, shapeOf(api.version.schema()))
+}
+
+const routes = new Map<string, (call: SyncerCall) => Promise<void>>([
+  [`GET ${syncerPaths.target}`, serveTarget],
+  [`GET ${syncerPaths.orders}`, serveOrders],
+  [`GET ${syncerPaths.shapes}`, serveShape],
+  [
+    `POST ${syncerPaths.reports}`,
+    async ({ exchange, client, target }) => {
+      await recordTargetReport(client, target, await readTargetReport((await readObject(exchange)).value))
+      sendJson(exchange, 200, {})
+    },
+  ],
+  [
+    `POST ${syncerPaths.heartbeats}`,
+    async ({ exchange, client, target, timers }) => {
+      await renewLease(client, target, timers.silenceMs)
+      sendJson(exchange, 200, { intervalMs: timers.heartbeatMs })
+    },
+  ],
+])
+
+async function answerOrder({ exchange, client, target }: SyncerCall, segments: string[], route: string): Promise<void> {
+  const { workspace: cluster, rest } = splitWorkspace(segments)
+  const { namespace = '', name = '' } = parseResourcePath(rest) ?? {}
+  const address = { cluster, namespace, name }
+  const path = syncerPaths.order(cluster, namespace, name)
+  if (route === `PUT ${path}/status`) {
+    await recordOrderReport(client, target, address, await readOrderReport((await readObject(exchange)).value))
+  } else if (route === `DELETE ${path}`) {
+    await confirmDeletion(client, target, address, exchange.query.get('uid'))
+  } else {
+    throw errors.noSuchRoute()
+  }
+  sendJson(exchange, 200, {})
+}
+
+export function syncerEndpoint(client: LocalClient, timers: SyncerTimers): Service {
+  return async (exchange, [cluster = '', name = '', uid = '', ...segments]) => {
+    const { request, user } = exchange
+    const target = { cluster, name, uid }
+    authorizeSync(user, target, `/${exchange.segments.join('/')}`)
+    const object = await client.get(syncTargetKind, addressOfTarget(target))
+    if (object?.metadata.uid !== uid)
+      throw errors.notFound({ group: syncTargets.group, resource: syncTargets.plural, name })
+    const claimed = request.headers[CLUSTER_UID_HEADER]
+    if (typeof claimed === 'string') await checkCluster(client, target, object.status?.clusterUID, claimed)
+
+    const call = { exchange, client, target, timers }
+    const route = `${request.method} /${segments.join('/')}`
+    await (routes.get(route)?.(call) ?? answerOrder(call, segments, route))
+  }
+}
