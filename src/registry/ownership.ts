@@ -6,7 +6,6 @@ import type { ObjectRequest, WriteOptions } from './registry.js'
 
 function resetPaths({ api: { kind, hasStatus }, subresource }: ObjectRequest): FieldContext['ignored'] {
   if (subresource !== 'status') return hasStatus ? [['status']] : []
-  if (kind.custom) return [['spec'], ['metadata']]
   return [['spec'], ...(kind.statusKeeps ?? []).map((field) => ['metadata', field])]
 }
 

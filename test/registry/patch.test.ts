@@ -50,6 +50,7 @@ t.test('a JSON patch has limits', async (t) => {
   const tests = (count) => Array(count).fill(op('test', '/a', null))
   t.strictSame(jsonPatch({}, tests(limits.jsonPatchOperations)), {})
   t.throws(() => jsonPatch({}, tests(limits.jsonPatchOperations + 1)), { code: 413 })
+  t.throws(() => jsonPatch({ a: Array(100_000).fill(0) }, Array(2000).fill(op('remove', '/a/1'))), { code: 413 })
   const doubling = Array(64).fill({ op: 'copy', from: '/a', path: '/a/-' })
   t.throws(() => jsonPatch({ a: ['x'] }, doubling), rejected)
   const wrap = [op('add', '/b', {}), { op: 'move', from: '/a', path: '/b/a' }, { op: 'move', from: '/b', path: '/a' }]

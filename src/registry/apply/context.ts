@@ -48,7 +48,7 @@ function wellTyped(object: KubeObject, context: FieldContext): KubeObject {
   return copy
 }
 
-export const withoutIgnored = (fields: FieldSet, { ignored = [] }: FieldContext): FieldSet =>
+export const withoutIgnored = (fields: FieldSet, { ignored = [] }: Pick<FieldContext, 'ignored'>): FieldSet =>
   ignored.reduce(withoutBranch, fields)
 
 export function withoutManagedFields(object: KubeObject): KubeObject {

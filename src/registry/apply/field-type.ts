@@ -22,8 +22,8 @@ export interface MapType {
 
 export interface ListType {
   atomic: boolean
-  /** Empty for a set. */
-  keys: readonly { name: string; fallback: unknown }[]
+  /** Sorted, and empty for a set. A label is the JSON that comes before a key's value. */
+  keys: readonly { name: string; label: string; fallback: unknown }[]
   items: FieldType
 }
 
@@ -105,7 +105,9 @@ function listTypeOf(schema: Schema, open: boolean): ListType {
   const names = listType ? schema['x-kubernetes-list-map-keys'] : mergeKey && [mergeKey]
   return {
     atomic: !merges,
-    keys: (names || []).map((name) => ({ name, fallback: getOwn(items?.properties, name)?.default })),
+    keys: (names || [])
+      .toSorted()
+      .map((name) => ({ name, label: `${goJson(name)}:`, fallback: getOwn(items?.properties, name)?.default })),
     items: items ? typeOf(items, open) : UNTYPED,
   }
 }
@@ -115,8 +117,12 @@ export const fieldTypeIn = (map: MapType, name: string): FieldType => map.fields
 /** The step that leads from a list to this item. */
 export function stepTo(item: unknown, list: ListType): string {
   if (list.keys.length === 0 || !isObject(item)) return `v:${goJson(item)}`
-  const key = list.keys.map(({ name, fallback }) => [name, Object.hasOwn(item, name) ? item[name] : fallback])
-  return `k:${goJson(Object.fromEntries(key))}`
+  let members = ''
+  for (const { name, label, fallback } of list.keys) {
+    const value = Object.hasOwn(item, name) ? item[name] : fallback
+    if (value !== undefined) members += (members && ',') + label + goJson(value)
+  }
+  return `k:{${members}}`
 }
 
 const NO_PARTS: ReadonlyMap<string, Part> = new Map()

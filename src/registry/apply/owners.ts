@@ -19,7 +19,8 @@ const MOST_UPDATERS = 10
 
 /** An applier is the same in every version; an updater has one entry for each. */
 export function ownerId({ manager, operation, apiVersion, subresource }: Omit<Owner, 'fields'>): string {
-  return JSON.stringify([manager, operation, operation === 'Update' ? apiVersion : '', subresource ?? ''])
+  const version = operation === 'Update' ? apiVersion : undefined
+  return JSON.stringify({ manager, operation, version, subresource: subresource || undefined })
 }
 
 /** None at all if any entry is malformed. */

@@ -28,7 +28,9 @@ export function changesBetween(before: KubeObject, after: KubeObject, context: F
     if (changes) return changes
     const [old, next] = [before, after].map((object) => inVersion(object, apiVersion, context))
     const { changed, removed } = compare(old, next, typeIn(apiVersion, context))
-    changes = { changed: withoutIgnored(changed, context), removed: withoutIgnored(removed, context) }
+    // For a custom resource, kube-apiserver knows the reset paths of the request's version alone.
+    const scope = context.custom && apiVersion !== context.apiVersion ? {} : context
+    changes = { changed: withoutIgnored(changed, scope), removed: withoutIgnored(removed, scope) }
     known.set(apiVersion, changes)
     return changes
   }

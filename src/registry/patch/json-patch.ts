@@ -22,20 +22,27 @@ interface Place {
 export function jsonPatch(document: object, operations: unknown): JsonObject {
   let root = clone(document as JsonObject)
   let copiedBytes = 0
+  let shiftedItems = 0
+  const resizing = (pointer: Operation['path']) => {
+    const place = locate(root, pointer)
+    if (Array.isArray(place.parent) && place.key !== '-') shiftedItems += place.parent.length
+    if (shiftedItems <= limits.jsonPatchShiftedItems) return place
+    throw errors.tooLarge(`a JSON patch may shift at most ${limits.jsonPatchShiftedItems} list items`)
+  }
   for (const { op, path, from, value = null } of parseOperations(operations)) {
-    if (op === 'add') add(locate(root, path), clone(value))
-    else if (op === 'remove') remove(locate(root, path))
+    if (op === 'add') add(resizing(path), clone(value))
+    else if (op === 'remove') remove(resizing(path))
     else if (op === 'replace' && path === '' && isObject(value)) root = clone(value)
     else if (op === 'replace') replace(locate(root, path), clone(value))
     else if (op === 'move') {
-      const moved = remove(locate(root, from))
-      add(locate(root, path), moved)
+      const moved = remove(resizing(from))
+      add(resizing(path), moved)
     } else if (op === 'copy') {
       const source = read(locate(root, from))
       checkNesting(source)
       copiedBytes += JSON.stringify(source).length
       if (copiedBytes > limits.requestBodyBytes) throw errors.patchRejected()
-      add(locate(root, path), clone(source))
+      add(resizing(path), clone(source))
     } else if (op !== 'test' || !jsonEqual(value, path === '' ? root : read(locate(root, path))))
       throw errors.patchRejected()
   }

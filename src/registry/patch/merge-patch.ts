@@ -2,7 +2,7 @@ import { errors } from '../../runtime/errors.js'
 import { clone, getOwn, isObject, setOwn, type JsonObject } from '../../runtime/json.js'
 import { cannotUnmarshal } from './go-text.js'
 
-/** RFC 7386. Like kube-apiserver, and unlike the RFC, it also drops null members of the objects inside a list. */
+/** RFC 7386, except that, as in kube-apiserver, objects in a list lose their nulls unless the list replaces an object. */
 export function mergePatch(document: object, patch: unknown): JsonObject {
   if (patch === null) throw errors.badRequest('Invalid JSON Patch')
   if (!isObject(patch)) {
@@ -15,7 +15,8 @@ function mergeInto(target: JsonObject, patch: JsonObject): JsonObject {
   for (const [key, value] of Object.entries(patch)) {
     const current = getOwn(target, key)
     if (value === null) delete target[key]
-    else setOwn(target, key, isObject(current) && isObject(value) ? mergeInto(current, value) : withoutNulls(value))
+    else if (!isObject(current)) setOwn(target, key, withoutNulls(value))
+    else setOwn(target, key, isObject(value) ? mergeInto(current, value) : clone(value))
   }
   return target
 }

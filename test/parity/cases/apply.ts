@@ -1,4 +1,4 @@
-import type { Cases } from '../api.js'
+import { differs, type Cases } from '../api.js'
 import {
   configMap,
   defineWidgets,
@@ -317,6 +317,11 @@ export default {
     await applyScale(api, deployment(), 'autoscaler', 3)
     await applyScale(api, deployment(), 'autoscaler', 2)
   },
+  'scale to the same count': differs('scale-no-op', /^body\.metadata\.(managedFields|resourceVersion)/, async (api) => {
+    await api.create(deployment())
+    await api.patch(deployment(), 'merge', { spec: { replicas: 1 } }, { sub: 'scale' })
+    await api.get(deployment())
+  }),
   async 'scale without replicas'(api) {
     await api.apply(deployment({}, { replicas: 2 }))
     await applyScale(api, deployment(), 'autoscaler', undefined)
@@ -354,10 +359,19 @@ export default {
     ['one', { color: 'red' }],
     ['two', { enabled: true }],
   ),
-  'custom: a struct is emptied': appliesSpecs(
-    ['one', { options: { a: '1' }, limits: { a: 1 }, tags: ['a'] }],
-    ['one', { options: {}, limits: {}, tags: [] }],
+  'custom: a struct is emptied': differs(
+    'apply-empties-map',
+    /^code$/,
+    appliesSpecs(
+      ['one', { options: { a: '1' }, limits: { a: 1 }, tags: ['a'] }],
+      ['one', { options: {}, limits: {}, tags: [] }],
+    ),
   ),
+  'custom: an apply of scale': differs('apply-custom-scale', /^code$/, async (api) => {
+    const widget = await defineWidgets(api)
+    await api.apply(widget({ replicas: 1 }))
+    await api.patch(widget(), 'apply', scale(2), { sub: 'scale', manager: 'autoscaler', ...force })
+  }),
   'custom: a default has no owner': appliesSpecs(['one', {}], ['two', { mode: 'slow' }], ['two', { color: 'red' }]),
   'custom: unknown fields that are preserved': appliesSpecs(
     ['one', { extra: { a: { b: 1, list: [{ c: 1 }] } } }],
@@ -416,7 +430,7 @@ export default {
     await api.apply(widget({ limits: { a: 1 } }), { manager: 'one' })
     await api.apply(widget({ color: 'red' }, { version: 'v2' }), { manager: 'two' })
     const limits = { type: 'object', additionalProperties: { type: 'integer' }, 'x-kubernetes-map-type': 'atomic' }
-    const changed = widgetDefinition(api.group, { limits, size: { type: 'integer' } })
+    const changed = widgetDefinition(api.group, { specChanges: { limits, size: { type: 'integer' } } })
     await api.quiet.patch(changed, 'merge', changed)
     await api.until('the new schema', () => api.quiet.apply(widget({ size: 1 }), { dryRun: 'All' }))
     await api.apply(widget({ limits: { b: 1 } }))

@@ -51,9 +51,9 @@ const subjects = {
       }),
     }),
     status: some({ replicas: count, conditions }),
-    scales: true,
+    scaleVerbs: ['patchScale', 'applyScale'],
     prepare: async () => ({
-      part: partialDeployment,
+      part: (spec) => partialDeployment(spec),
       whole: ({ template, ...spec }) => deployment(template?.spec, spec),
     }),
   },
@@ -68,7 +68,7 @@ const subjects = {
       ).filter((list) => list.length > 0),
     }),
     status: some({ loadBalancer: some({}) }),
-    scales: false,
+    scaleVerbs: [],
     prepare: async () => ({ part: service, whole: (spec) => service({ ports: [{ name: 'p80', port: 80 }], ...spec }) }),
   },
   Widget: {
@@ -83,15 +83,17 @@ const subjects = {
       extra: mapOf(untyped),
     }),
     status: some({ phase: word, conditions }),
-    scales: true,
+    scaleVerbs: ['patchScale'],
     async prepare(api: Api) {
-      const widget = await defineWidgets(api)
-      return { part: widget, whole: (spec) => widget({ replicas: 1, ...spec }) }
+      // kube-apiserver turns a map that an apply empties into null, and then refuses it unless it is nullable.
+      const widget = await defineWidgets(api, { nullable: true })
+      const part = (spec, version) => widget(spec, { version })
+      return { part, whole: (spec, version) => part({ replicas: 1, ...spec }, version) }
     },
   },
 }
 
-function sequencesFor({ patchTypes, spec, status, scales }) {
+function sequencesFor({ patchTypes, spec, status, scaleVerbs }) {
   const verbs = [
     'applyWhole',
     'applyWhole',
@@ -104,9 +106,10 @@ function sequencesFor({ patchTypes, spec, status, scales }) {
     'patchStatus',
   ]
   const step = fc.record({
-    verb: fc.constantFrom(...verbs, ...(scales ? ['patchScale', 'applyScale'] : [])),
+    verb: fc.constantFrom(...verbs, ...scaleVerbs),
     manager: fc.constantFrom('one', 'two', 'three'),
     force: fc.boolean(),
+    version: fc.constantFrom('v1', 'v2'),
     patchType: fc.constantFrom(...patchTypes),
     metadata,
     spec,
@@ -115,20 +118,24 @@ function sequencesFor({ patchTypes, spec, status, scales }) {
   return fc.sample(fc.array(step, { minLength: 10, maxLength: 10 }), { seed, numRuns })
 }
 
-function verbsFor(api: Api, { part, whole }, { manager, force, patchType, replicas, metadata, spec, status }) {
-  const target = part()
+function verbsFor(api: Api, makers, { manager, force, version, patchType, replicas, metadata, spec, status }) {
+  const [target, part, whole] = [
+    makers.part(undefined, version),
+    makers.part(spec, version),
+    makers.whole(spec, version),
+  ]
   const described = (object, more?) => ({ ...object, metadata: { ...object.metadata, ...metadata, ...more } })
   const thenGet = (request) => request.then(() => api.get(target))
   const removals = Object.keys(spec)
     .slice(0, 1)
     .map((field) => ({ op: 'remove', path: `/spec/${field}` }))
   return {
-    create: () => api.create(described(whole(spec)), { manager }),
-    applyWhole: () => api.apply(described(whole(spec)), { manager, force }),
-    applyPart: () => api.apply(described(part(spec)), { manager, force }),
+    create: () => api.create(described(whole), { manager }),
+    applyWhole: () => api.apply(described(whole), { manager, force }),
+    applyPart: () => api.apply(described(part), { manager, force }),
     async update() {
       const { resourceVersion } = (await api.quiet.get(target)).metadata
-      await api.update(described(whole(spec), { resourceVersion }), { manager })
+      await api.update(described(whole, { resourceVersion }), { manager })
     },
     patch: () => api.patch(target, patchType, { metadata, spec }, { manager }),
     remove: () => api.patch(target, 'json', removals, { manager }),
