@@ -3,7 +3,7 @@ import { errors } from './errors.js'
 import type { YamlDocument } from './yaml/values.js'
 
 /** The library takes seconds and hundreds of megabytes over a large text, so those are read in a process of their own. */
-const LONGEST_READ_IN_PLACE = 64 * 1024
+const LONGEST_READ_IN_PLACE = 24 * 1024
 
 /** Each document that is not empty, as kubectl reads it. Throws a BadRequest that names the line or the limit. */
 export async function parseYamlDocuments(text: string): Promise<unknown[]> {

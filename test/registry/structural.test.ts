@@ -214,3 +214,11 @@ t.test('a rule that runs out of time ends the checking', async (t) => {
     'spec: Invalid value: "array": evaluation exceeds the limit of 100 ms evaluating rule: slow',
   ])
 })
+
+t.test('a large schema times a large object is refused rather than worked through', async (t) => {
+  const choices = Array.from({ length: 100_000 }, (_, i) => i)
+  await t.rejects(problems(listOf({ ...int, enum: choices }), Array(500_000).fill(99_999)), {
+    code: 422,
+    message: 'checking the object against its schema exceeds the limit of 1000 ms',
+  })
+})

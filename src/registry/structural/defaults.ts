@@ -33,7 +33,7 @@ export function applySchemaDefaults(object: unknown, schema: Schema): void {
   fill(object, schema, { bytes: limits.requestBodyBytes })
 }
 
-/** A large default in each item of a long list would otherwise fill the memory. */
+/** A large default in each item of a long list would otherwise fill the memory. Looking for defaults counts a little too. */
 interface Allowance {
   bytes: number
 }
@@ -44,9 +44,10 @@ function fill(object: unknown, schema: Schema, allowance: Allowance): void {
   const { properties, others, items } = plan
   if (Array.isArray(object) && items) object.forEach((item, i) => (object[i] = defaulted(item, items, allowance)))
   if (!isObject(object)) return
+  charge(allowance, properties.length / 16)
   for (const [key, child] of properties) {
     const value = defaulted(getOwn(object, key), child, allowance)
-    if (value !== undefined) setOwn(object, key, value)
+    if (value !== undefined) setOwn<unknown>(object, key, value)
   }
   if (!others) return
   for (const key of Object.keys(object)) {
@@ -62,8 +63,12 @@ function defaulted(given: unknown, schema: Schema, allowance: Allowance): unknow
 }
 
 function copyOf(value: unknown, allowance: Allowance): unknown {
-  allowance.bytes -= JSON.stringify(value).length
+  charge(allowance, JSON.stringify(value).length)
+  return clone(value)
+}
+
+function charge(allowance: Allowance, bytes: number): void {
+  allowance.bytes -= bytes
   if (allowance.bytes < 0)
     throw errors.tooLarge(`the limit for an object's defaults is ${limits.requestBodyBytes} bytes`)
-  return clone(value)
 }

@@ -9,6 +9,7 @@ import {
   typeInvalid,
   type FieldError,
 } from '../../runtime/field-errors.js'
+import { outOfTime, spend } from '../../runtime/cel/budget.js'
 import { formatCheck } from '../../runtime/formats.js'
 import { jsonEqual } from '../../runtime/json.js'
 import { linearRegExp } from '../../runtime/regexp.js'
@@ -34,9 +35,14 @@ class Compiler {
   })
 }
 
+/** One match cannot be interrupted, so one that could take more steps than this is not begun. */
+const LONGEST_MATCH = 100_000_000
+
 function linearTester(source: string) {
   const expression = linearRegExp(source)
-  return { test: (text: string) => expression.test(text), toString: () => source }
+  const test = (text: string) =>
+    text.length * expression.programSize() > LONGEST_MATCH ? outOfTime() : expression.test(text)
+  return { test, toString: () => source }
 }
 
 /** An ajv instance forgets nothing, so it is replaced after this many, and goes when the last of its schemas does. */
@@ -73,6 +79,12 @@ function jsonSchemaOf(schema: Schema): object {
 /** What the place's own node finds wrong with its value, leaving members, items and alternatives aside. */
 export function keywordErrors(place: Place): FieldError[] {
   const { schema, value } = place
+  spend(
+    1 +
+      (schema.enum?.length ?? 0) +
+      (schema.required?.length ?? 0) +
+      (typeof value === 'string' ? value.length / 64 : 0),
+  )
   const validator = validatorOf(schema)
   const failures = validator(value) ? [] : (validator.errors ?? [])
   // Of the length and the pattern of a string, kube-apiserver reports only the first that fails.

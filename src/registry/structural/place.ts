@@ -1,4 +1,5 @@
 import type { Schema } from '../../../schemas/schema.js'
+import { spend } from '../../runtime/cel/budget.js'
 import { canonicalJson, getOwn, isObject, jsonEqual, type JsonObject } from '../../runtime/json.js'
 import { memberPath, memberSchema } from './schema.js'
 
@@ -47,6 +48,7 @@ function oldItemFinder({ schema, old }: Place): ((item: unknown) => unknown) | u
 /** The fields that identify an item in a list of type `map`. */
 export function listKeyOf(item: unknown, list: Schema): JsonObject {
   const keys = (list['x-kubernetes-list-map-keys'] ?? []).toSorted()
+  spend(keys.length)
   return isObject(item) ? Object.fromEntries(keys.map((key) => [key, getOwn(item, key)])) : {}
 }
 
