@@ -74,7 +74,7 @@ export default {
     ),
     'blocks with holes': peers(
       { ipBlock: { cidr: '10.1.2.3/12', except: ['10.15.0.0/16'] } },
-      { ipBlock: { cidr: '2001:db8::/32', except: ['2001:db8:1::/48'] } },
+      { ipBlock: { cidr: '2001:db8::/32', except: ['2001:db8:1::1/48', '2001:DB8:2::/48'] } },
     ),
     'an unknown type': { spec: { policyTypes: ['x'] } },
     'three types': { spec: { policyTypes: ['Ingress', 'Egress', 'Ingress'] } },

@@ -49,7 +49,7 @@ const services: Cases = {
       'local external addresses': {
         externalIPs: ['x', '0.0.0.0', '127.0.0.1', '169.254.1.1', '224.0.0.1', '::1', 'fe80::1', 'ff02::1'],
       },
-      'external addresses': { externalIPs: ['192.0.02.1', '2001:db8::1', '224.0.1.1'] },
+      'external addresses': { externalIPs: ['192.0.02.1', '2001:DB8:0::1', '::ffff:192.0.2.1', '224.0.1.1'] },
       'fields of a load balancer': {
         loadBalancerSourceRanges: ['x'],
         loadBalancerClass: 'a',
@@ -163,6 +163,7 @@ export default {
     'too many addresses': { endpoints: [{ addresses: Array(101).fill('192.0.2.1') }] },
     'bad hints': { endpoints: [{ addresses: ['192.0.2.1'], hints: { forZones: [{ name: '-' }, { name: '-' }] } }] },
     'bad ports': { ports: [{}, { protocol: 'x' }, { name: 'A' }] },
+    'a misspelled IPv6 address': { addressType: 'IPv6', endpoints: [{ addresses: ['2001:DB8:0::1'] }] },
     'domain names': { addressType: 'FQDN', endpoints: [{ addresses: ['a.b'] }] },
     'bad domain names': { addressType: 'FQDN', endpoints: [{ addresses: ['a', 'A.b'] }] },
   }),

@@ -24,6 +24,10 @@ import {
 
 export type AdmissionPolicy = BuiltIn<V1ValidatingAdmissionPolicy>
 
+const RESERVED =
+  'true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while'
+const IDENTIFIER = new RegExp(`^(?!(${RESERVED})$)[_a-zA-Z]\\w*$`)
+
 function validateApiVersion(apiVersion: string | undefined, path: string): FieldError[] {
   if (!apiVersion) return [required(path)]
   const { group, version } = splitApiVersion(apiVersion)
@@ -50,9 +54,7 @@ const specified = (text: string, path: string, field: string): FieldError[] =>
 function validateVariable({ name, expression }: V1Variable, path: string): FieldError[] {
   return collect(
     specified(name, path, 'name'),
-    name.trim() !== '' &&
-      !/^[_a-zA-Z]\w*$/.test(name) &&
-      invalid(`${path}.name`, name, 'must be a valid CEL identifier'),
+    name.trim() !== '' && !IDENTIFIER.test(name) && invalid(`${path}.name`, name, 'must be a valid CEL identifier'),
     specified(expression, path, 'expression'),
   )
 }

@@ -7,7 +7,7 @@ import { takeAnnotation } from '../annotations.js'
 import { abridged } from '../cells.js'
 import { mergeConditions, sumOf } from '../merge-status.js'
 import { riders } from './annotations.js'
-import { v1Conversion, v2beta1Conversion } from './conversions.js'
+import { v1Conversion, v2beta1Conversion, v2beta2Conversion } from './conversions.js'
 import { type Autoscaler, cpuMetric, inOrderOf, type Metric, type MetricStatus, sourceFieldOf } from './metrics.js'
 import { validateAutoscaler } from './validation.js'
 
@@ -80,7 +80,7 @@ function addUp({ spec }: Autoscaler, copies: readonly Copy<Autoscaler>[]): Autos
   }
 }
 
-function betaVersion(name: string, deprecatedIn: string, goneIn: string, conversion?: Conversion<Autoscaler>) {
+function betaVersion(name: string, deprecatedIn: string, goneIn: string, conversion: Conversion<Autoscaler>) {
   const deprecation = `autoscaling/${name} ${KIND} is deprecated in ${deprecatedIn}+, unavailable in ${goneIn}+; use autoscaling/v2 ${KIND}`
   return builtInVersion(`autoscaling/${name}`, KIND, { deprecation, conversion })
 }
@@ -94,7 +94,7 @@ export const autoscalerKind: Kind<Autoscaler> = {
   namespaced: true,
   versions: [
     builtInVersion('autoscaling/v2', KIND),
-    betaVersion('v2beta2', 'v1.23', 'v1.26'),
+    betaVersion('v2beta2', 'v1.23', 'v1.26', v2beta2Conversion),
     betaVersion('v2beta1', 'v1.22', 'v1.25', v2beta1Conversion),
     builtInVersion('autoscaling/v1', KIND, { conversion: v1Conversion }),
   ],

@@ -44,7 +44,7 @@ function fromStorage(form: MetricForm, autoscaler: Autoscaler): KubeObject {
   const shown = throughForm(form, exact)
   putBehavior(autoscaler, autoscaler.spec?.behavior)
   delete autoscaler.spec?.behavior
-  form.write(autoscaler as OldAutoscaler, exact)
+  form.write(autoscaler, exact)
   if (!jsonEqual(shown.metrics, exact.metrics)) putRider(autoscaler, riders.exactMetrics, exact.metrics)
   if (!jsonEqual(shown.currentMetrics, exact.currentMetrics)) {
     putRider(autoscaler, riders.exactCurrentMetrics, exact.currentMetrics)
@@ -61,8 +61,14 @@ function forTarget(form: MetricForm, autoscaler: Autoscaler): { object: KubeObje
   if (autoscaler.spec?.behavior) lost.push('spec.behavior')
   delete autoscaler.spec?.behavior
   delete autoscaler.status
-  if (kept.size > 0) form.write(autoscaler as OldAutoscaler, { metrics: [...kept] })
+  if (kept.size > 0) form.write(autoscaler, { metrics: [...kept] })
   return { object: clone(autoscaler), lost }
+}
+
+/** The same fields as v2, but a count of zero is written out. */
+export const v2beta2Conversion: Conversion<Autoscaler> = {
+  toStorage: (object) => object as Autoscaler,
+  fromStorage: (autoscaler) => autoscaler,
 }
 
 export const v2beta1Conversion: Conversion<Autoscaler> = {

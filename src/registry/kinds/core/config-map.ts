@@ -40,6 +40,5 @@ export const configMapKind: Kind<ConfigMap> = {
   ],
   sync: {
     staysOnHub: ({ metadata }) => (metadata.name === 'kube-root-ca.crt' ? 'each cluster makes its own' : undefined),
-    defaulted: ({ immutable }) => collect(immutable === false && 'immutable'),
   },
 }

@@ -26,8 +26,11 @@ const QUOTA_RESOURCES = [
 export const isQuotaResource = (name: string): boolean =>
   QUOTA_RESOURCES.includes(name) || /^(requests\.)?hugepages-/.test(name)
 
-/** Defined outside Kubernetes, as a device is. */
-export const isExtendedResource = (name: string): boolean => name.includes('/') && !name.includes('kubernetes.io/')
+const isForeign = (name: string) => name.includes('/') && !name.includes('kubernetes.io/')
+
+/** Defined outside Kubernetes, as a device is, under a name that a quota can refer to. */
+export const isExtendedResource = (name: string): boolean =>
+  isForeign(name) && !name.startsWith('requests.') && qualifiedNameProblems(`requests.${name}`).length === 0
 
 export function resourceNameProblems(name: string): string[] {
   const problems = qualifiedNameProblems(name)
@@ -36,13 +39,12 @@ export function resourceNameProblems(name: string): string[] {
 }
 
 export function containerResourceProblems(name: string): string[] {
-  const quotable = !name.startsWith('requests.') && qualifiedNameProblems(`requests.${name}`).length === 0
   return collect(
     resourceNameProblems(name),
     !name.includes('/') &&
       !COMPUTE.includes(name) &&
       !name.startsWith('hugepages-') &&
       'must be a standard resource for containers',
-    isExtendedResource(name) && !quotable && "doesn't follow extended resource name standard",
+    isForeign(name) && !isExtendedResource(name) && "doesn't follow extended resource name standard",
   )
 }

@@ -40,7 +40,7 @@ function quotaNameProblems(name: string): string[] {
 
 function validateAmounts(list: ResourceList | undefined, path: string): FieldError[] {
   return Object.entries(list ?? {}).flatMap(([name, amount]) => {
-    const counted = countedResources.includes(name) || (isExtendedResource(name) && !name.startsWith('requests.'))
+    const counted = countedResources.includes(name) || isExtendedResource(name)
     const nanos = parseQuantity(amount)?.nanos ?? 0n
     const fractional = nanos % 1_000_000_000n !== 0n
     return collect(

@@ -102,6 +102,5 @@ export const secretKind: Kind<Secret> = {
   selectable: [{ name: 'type', value: ({ type = '' }) => type }],
   sync: {
     staysOnHub: ({ type }) => withheldTypes.get(type),
-    defaulted: ({ immutable }) => collect(immutable === false && 'immutable'),
   },
 }

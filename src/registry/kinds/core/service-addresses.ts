@@ -48,7 +48,6 @@ function familiesOf(spec: ServiceSpec): string[] {
 export function assignAddresses(service: Service): void {
   const { spec = {} } = service
   if (spec.clusterIP && !spec.clusterIPs?.length) spec.clusterIPs = [spec.clusterIP]
-  if (!hasClusterIp(spec)) delete spec.internalTrafficPolicy
   if (!hasClusterIp(spec) || validateGiven(spec).length > 0) return
   spec.ipFamilyPolicy ??= selectsNothing(spec) ? 'RequireDualStack' : 'SingleStack'
   if (validateSingleStack(spec).length > 0) return

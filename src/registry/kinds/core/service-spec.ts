@@ -35,6 +35,14 @@ export function defaultService(service: Service): void {
   for (const entry of service.status?.loadBalancer?.ingress ?? []) if (entry.ip) entry.ipMode ??= 'VIP'
 }
 
+export const trafficPolicies = ['Cluster', 'Local']
+
+/** An ExternalName Service has no traffic to steer. An unknown policy stays, to be refused. */
+export function dropUnusedPolicy(spec: ServiceSpec = {}): void {
+  if (!hasClusterIp(spec) && trafficPolicies.includes(spec.internalTrafficPolicy ?? ''))
+    delete spec.internalTrafficPolicy
+}
+
 const fieldsByUse: [usedBy: (spec: ServiceSpec) => boolean, fields: (keyof ServiceSpec)[]][] = [
   [hasClusterIp, ['clusterIP', 'clusterIPs', 'ipFamilies', 'ipFamilyPolicy']],
   [hasHealthCheck, ['healthCheckNodePort']],

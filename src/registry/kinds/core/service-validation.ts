@@ -23,13 +23,13 @@ import {
   isLoadBalancer,
   type Service,
   type ServiceSpec,
+  trafficPolicies,
 } from './service-spec.js'
 
 export const TOPOLOGY_HINTS = 'service.kubernetes.io/topology-aware-hints'
 export const TOPOLOGY_MODE = 'service.kubernetes.io/topology-mode'
 const SOURCE_RANGES = 'service.beta.kubernetes.io/load-balancer-source-ranges'
 const LOAD_BALANCER_ONLY = "may only be used when `type` is 'LoadBalancer'"
-const TRAFFIC_POLICIES = ['Cluster', 'Local']
 
 /** Node ports are left to the targets, but one outside Kubernetes' default range is refused at once. */
 function validateNodePortRange(spec: ServiceSpec): FieldError[] {
@@ -63,7 +63,7 @@ function validateForType(spec: ServiceSpec): FieldError[] {
 }
 
 /** Checks the names of a list's ports, which only a lone port may go without. */
-export function portNameCheck(count: number): (name: string | undefined, path: string) => FieldError[] {
+function portNameCheck(count: number): (name: string | undefined, path: string) => FieldError[] {
   const repeated = repeats<string>()
   return (name, path) =>
     name
@@ -155,12 +155,12 @@ function validateTraffic(spec: ServiceSpec, old?: ServiceSpec): FieldError[] {
   const portMoved = Boolean(port && old?.healthCheckNodePort) && port !== old?.healthCheckNodePort
   return collect(
     isExternallyAccessible(spec)
-      ? oneOf(policy, policyPath, TRAFFIC_POLICIES)
+      ? oneOf(policy, policyPath, trafficPolicies)
       : Boolean(policy) && invalid(policyPath, policy, 'may only be set for externally-accessible services'),
     hasHealthCheck(spec)
       ? portMoved && forbidden(portPath, 'field is immutable')
       : Boolean(port) && invalid(portPath, port, portMisplaced),
-    oneOf(spec.internalTrafficPolicy, 'spec.internalTrafficPolicy', TRAFFIC_POLICIES),
+    oneOf(spec.internalTrafficPolicy, 'spec.internalTrafficPolicy', trafficPolicies),
     oneOf(spec.trafficDistribution, 'spec.trafficDistribution', ['PreferClose', 'PreferSameZone', 'PreferSameNode']),
   )
 }

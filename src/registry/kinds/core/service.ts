@@ -12,6 +12,7 @@ import { assignAddresses, carryAddressesOver, dropHubAddresses, hubAddress } fro
 import {
   defaultService,
   dropFieldsOfOldType,
+  dropUnusedPolicy,
   hasClusterIp,
   hasNodePorts,
   isHeadless,
@@ -120,11 +121,15 @@ export const serviceKind: Kind<Service> = {
   returnsDeleted: true,
   nameProblems: dns1035LabelProblems,
   defaults: defaultService,
-  prepareCreate: assignAddresses,
+  prepareCreate(service) {
+    dropUnusedPolicy(service.spec)
+    assignAddresses(service)
+  },
   prepareUpdate(next, old) {
     const { spec = {} } = next
     carryAddressesOver(spec, old.spec ?? {})
     dropFieldsOfOldType(spec, old.spec ?? {})
+    dropUnusedPolicy(spec)
     assignAddresses(next)
     if (!isLoadBalancer(spec)) next.status = { ...next.status, loadBalancer: {} }
   },

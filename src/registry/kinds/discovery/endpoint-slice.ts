@@ -20,7 +20,7 @@ import { problemsAt } from '../../validation/metadata.js'
 import { abridged } from '../cells.js'
 import { validateAppProtocol } from '../core/service-validation.js'
 import { validateDomain } from '../domain-names.js'
-import { addressWarnings, validateReachableAddress } from '../networking/addresses.js'
+import { addressWarnings, canonicalAddress, validateReachableAddress } from '../networking/addresses.js'
 
 export type EndpointSlice = BuiltIn<V1EndpointSlice>
 
@@ -45,8 +45,14 @@ function validateAddresses(addresses: string[] | undefined, type: string, field:
   return eachOfAtMost(100, addresses, field, (address, path) => {
     if (type === 'FQDN') return validateDomain(address.replace(/\.$/, ''), path, 2)
     if (type !== 'IPv4' && type !== 'IPv6') return []
+    const canonical = canonicalAddress(address)
     return collect(
-      (ipFamilyOf(address) ?? type) !== type && invalid(field, address, `must be an ${type} address`),
+      canonical !== undefined &&
+        ipFamilyOf(canonical) !== type &&
+        invalid(field, address, `must be an ${type} address`),
+      type === 'IPv6' &&
+        (canonical ?? address) !== address &&
+        invalid(path, address, `must be in canonical form ("${canonical}")`),
       validateReachableAddress(address, path),
     )
   })

@@ -1,3 +1,4 @@
+import { SocketAddress } from 'node:net'
 import { type FieldError, invalid } from '../../../runtime/field-errors.js'
 import { collect, ipAddress, ipFamilyOf } from '../../validation/checks.js'
 
@@ -18,7 +19,18 @@ function bitsOf(address: string): string {
   return head.padEnd(128 - tail.length, '0') + tail
 }
 
-const dotted = (bits: string) => [0, 8, 16, 24].map((at) => parseInt(bits.slice(at, at + 8), 2)).join('.')
+/** An IPv4 address in IPv6 clothing counts as IPv4. */
+const unmapped = (bits: string) => bits.replace(/^0{80}1{16}/, '')
+
+function format(bits: string): string {
+  const numbers = (width: RegExp) => bits.match(width)?.map((digits) => parseInt(digits, 2)) ?? []
+  if (bits.length === 32) return numbers(/.{8}/g).join('.')
+  const groups = numbers(/.{16}/g).map((group) => group.toString(16))
+  return new SocketAddress({ address: groups.join(':'), family: 'ipv6' }).address
+}
+
+/** The standard spelling, if the text is an address. */
+export const canonicalAddress = (text: string): string | undefined => ipFamilyOf(text) && format(unmapped(bitsOf(text)))
 
 export function parseRange(text: string): Range | undefined {
   const [, address = '', prefix] = /^([^/]+)\/(\d+)$/.exec(text) ?? []
@@ -44,30 +56,38 @@ const LOCAL_RANGES: [name: string, bits: RegExp][] = [
 /** An address at which something can be reached from another machine. */
 export function validateReachableAddress(address: string, path: string): FieldError[] {
   if (!ipFamilyOf(address)) return ipAddress(address, path)
-  const bits = bitsOf(address)
+  const bits = unmapped(bitsOf(address))
   if (!bits.includes('1')) return [invalid(path, address, `may not be unspecified (${address})`)]
   const local = LOCAL_RANGES.find(([, pattern]) => pattern.test(bits))
   return local ? [invalid(path, address, `may not be in the ${local[0]}`)] : []
 }
 
+const FUTURE = 'will be considered invalid in a future Kubernetes release'
+
+/** An address or a range that is not spelled in the standard way. */
+function spellingWarning(text: string, standard: string, what: 'address' | 'CIDR value'): string {
+  if (standard.includes(':')) return `IPv6 ${what} "${text}" should be in RFC 5952 canonical format ("${standard}")`
+  return `non-standard ${what === 'address' ? 'IP address' : what} "${text}" ${FUTURE}: use "${standard}"`
+}
+
 export function addressWarnings(address: string | undefined, path: string): string[] {
-  if (!address || ipFamilyOf(address) !== 'IPv4') return []
-  const standard = dotted(bitsOf(address))
-  return collect(
-    standard !== address &&
-      `${path}: non-standard IP address "${address}" will be considered invalid in a future Kubernetes release: use "${standard}"`,
-  )
+  const standard = canonicalAddress(address ?? '')
+  return address && standard && standard !== address
+    ? [`${path}: ${spellingWarning(address, standard, 'address')}`]
+    : []
 }
 
 export function rangeWarnings(text: string, path: string): string[] {
-  const { bits = '', prefix } = parseRange(text) ?? {}
-  if (bits.length !== 32) return []
-  const network = `${dotted(bits.slice(0, prefix).padEnd(32, '0'))}/${prefix}`
-  const standard = `${dotted(bits)}/${prefix}`
+  const range = parseRange(text)
+  if (!range) return []
+  const { bits, prefix } = range
+  const address = format(bits)
+  const network = `${format(bits.slice(0, prefix).padEnd(bits.length, '0'))}/${prefix}`
+  const ambiguous = network !== `${address}/${prefix}`
+  const misspelled = text !== `${address}/${prefix}` && !(ambiguous && address.includes(':'))
   return collect(
-    network !== standard &&
-      `${path}: CIDR value "${text}" is ambiguous in this context (should be "${network}" or "${dotted(bits)}/32"?)`,
-    standard !== text &&
-      `${path}: non-standard CIDR value "${text}" will be considered invalid in a future Kubernetes release: use "${network}"`,
+    ambiguous &&
+      `${path}: CIDR value "${text}" is ambiguous in this context (should be "${network}" or "${address}/${bits.length}"?)`,
+    misspelled && `${path}: ${spellingWarning(text, network, 'CIDR value')}`,
   )
 }

@@ -60,7 +60,7 @@ export const ingressClassKind: Kind<IngressClass> = {
     collect(
       validateController(spec.controller),
       spec.parameters && validateParameters(spec.parameters),
-      old && unchanged(spec.controller, old.spec?.controller, 'spec.controller'),
+      old && unchanged(spec.controller ?? '', old.spec?.controller, 'spec.controller'),
     ),
   columns: [column('Controller', ({ spec }) => spec?.controller), column('Parameters', parametersCell), ageColumn],
 }

@@ -45,6 +45,8 @@ const meaningOf = ({ matchLabelExpressions = [] }: V1TopologySelectorTerm): stri
 
 function validateTopologies(terms: V1TopologySelectorTerm[] | undefined): FieldError[] {
   const repeated = repeats<string>()
+  // A term without expressions is refused as a duplicate, even the first time.
+  repeated('')
   return each(terms, 'allowedTopologies', (term, path) => {
     const field = `${path}.matchLabelExpressions`
     return collect(validateTerm(term, field), repeated(meaningOf(term)) && duplicate(field, ''))
