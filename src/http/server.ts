@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events'
-import type { Http2ServerRequest } from 'node:http2'
+import type { Http2ServerRequest, Http2Session } from 'node:http2'
 import type { AddressInfo } from 'node:net'
 import type { TLSSocket } from 'node:tls'
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify'
@@ -135,6 +135,11 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
   app.server.on('connection', (socket: TLSSocket) => {
     sockets.add(socket)
     socket.once('close', () => sockets.delete(socket))
+  })
+  app.server.on('session', (session: Http2Session) => {
+    const sendAway = () => session.close()
+    closing.signal.addEventListener('abort', sendAway)
+    session.once('close', () => closing.signal.removeEventListener('abort', sendAway))
   })
   await app.listen(options.listen)
 

@@ -1,11 +1,13 @@
 import { once } from 'node:events'
 import type { OutgoingHttpHeaders } from 'node:http'
-import type { Selection } from '../registry/selection.js'
+import { ROOT } from '../../apis/tenancy/workspace.js'
 import type { Registry } from '../registry/registry.js'
+import type { Selection } from '../registry/selection.js'
 import { watch, type WatchEvent, type WatchQuery } from '../registry/watching.js'
+import { untilWorkspaceIsGone } from '../registry/workspaces.js'
 import { ApiError } from '../runtime/errors.js'
 import type { Exchange } from './exchange.js'
-import { watchOptions } from './options.js'
+import { watchOptions, type WatchOptions } from './options.js'
 import { jsonPieces, type Pieces, type View } from './views.js'
 
 const BOOKMARK_INTERVAL_MS = 60_000
@@ -22,10 +24,32 @@ function bookmark(view: View, revision: number, annotations?: Record<string, str
   return event('BOOKMARK', jsonPieces({ ...view.type, metadata: { resourceVersion: String(revision), annotations } }))
 }
 
+async function encode(batch: WatchEvent[], view: View, { marksInitialEvents }: WatchOptions): Promise<Buffer> {
+  const pieces: Pieces = []
+  for (const next of batch) {
+    if (next.type !== 'INITIAL_EVENTS_END') pieces.push(...event(next.type, await view.object(next.stored)))
+    else if (marksInitialEvents) pieces.push(...bookmark(view, next.revision, { 'k8s.io/initial-events-end': 'true' }))
+  }
+  return Buffer.concat(pieces)
+}
+
+/** A watch must not outlast what its URL stood for, or it would stay silent about the objects that are there now. */
+function onObsolete({ store, catalog }: Registry, { cluster, api }: Selection, signal: AbortSignal, end: () => void) {
+  if (!cluster) return
+  catalog.onRedefined(cluster, api.kind, signal, end)
+  if (cluster !== ROOT) untilWorkspaceIsGone(store, cluster, signal).then(end, end)
+}
+
+function startTimers({ timeoutSeconds }: WatchOptions, signal: AbortSignal, end: () => void, tick: () => void): void {
+  const seconds = Math.min(timeoutSeconds || Infinity, LONGEST_TIMEOUT_SECONDS)
+  const timers = [setTimeout(end, Math.max(seconds, 0) * 1000), setInterval(tick, BOOKMARK_INTERVAL_MS)]
+  signal.addEventListener('abort', () => timers.forEach((timer) => clearTimeout(timer)))
+}
+
 /** Answers with the selection's events until the client leaves, the time is up or the server shuts down. */
 export async function streamWatch(
   { request, reply, query, closing }: Exchange,
-  { store, catalog }: Registry,
+  registry: Registry,
   selection: Selection,
   view: View,
   route?: WatchQuery['route'],
@@ -34,7 +58,7 @@ export async function streamWatch(
   const stop = new AbortController()
   const end = () => stop.abort()
   const { signal } = stop
-  const watching = watch(store, selection, { ...options, route, signal, onOverflow: end })
+  const watching = watch(registry.store, selection, { ...options, route, signal, onOverflow: end })
   const response = reply.raw
 
   let isBusy = false
@@ -42,41 +66,32 @@ export async function streamWatch(
     const revision = watching.progress()
     if (options.bookmarks && revision && !isBusy) response.write(Buffer.concat(bookmark(view, revision)))
   }
-  const encode = async (next: WatchEvent): Promise<Pieces> => {
-    if (next.type !== 'INITIAL_EVENTS_END') return event(next.type, await view.object(next.stored))
-    return options.marksInitialEvents ? bookmark(view, next.revision, { 'k8s.io/initial-events-end': 'true' }) : []
-  }
-  const endWithBookmark = () => {
-    if (!signal.aborted) markProgress()
-    end()
-  }
+  // A turn later, so that events which the store has already handed out come before the bookmark.
+  const endWithBookmark = () =>
+    void setImmediate(() => {
+      if (!signal.aborted) markProgress()
+      end()
+    })
 
   reply.hijack()
   response.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), 'content-type': 'application/json' })
   response.flushHeaders()
   response.once('close', end)
   closing.addEventListener('abort', endWithBookmark, { signal })
-  if (selection.cluster) catalog.onRedefined(selection.cluster, selection.api.kind, signal, endWithBookmark)
-  const seconds = Math.min(options.timeoutSeconds || Infinity, LONGEST_TIMEOUT_SECONDS)
-  const timers = [
-    setTimeout(endWithBookmark, Math.max(seconds, 0) * 1000),
-    setInterval(markProgress, BOOKMARK_INTERVAL_MS),
-  ]
+  onObsolete(registry, selection, signal, endWithBookmark)
+  startTimers(options, signal, endWithBookmark, markProgress)
   if (closing.aborted || request.raw.socket.destroyed) end()
   try {
     for await (const batch of watching) {
       isBusy = true
-      const pieces: Pieces = []
-      for (const next of batch) pieces.push(...(await encode(next)))
-      const hasRoom = pieces.length === 0 || response.write(Buffer.concat(pieces))
-      if (!hasRoom) await once(response, 'drain', { signal })
+      const lines = await encode(batch, view, options)
+      if (lines.length > 0 && !response.write(lines)) await once(response, 'drain', { signal })
       isBusy = false
     }
   } catch (error) {
     if (error instanceof ApiError) response.write(Buffer.concat(event('ERROR', jsonPieces(error.toStatus()))))
     else if (!signal.aborted) throw error
   } finally {
-    timers.forEach((timer) => clearTimeout(timer))
     // An orderly end would wait, with all that is buffered, for a reader that may never read again.
     if (signal.aborted && isBusy) response.destroy()
     else response.end()

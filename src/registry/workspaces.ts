@@ -1,5 +1,6 @@
 import { LOGICAL_CLUSTER_NAME, PATH_ANNOTATION, ROOT, type LogicalCluster } from '../../apis/tenancy/workspace.js'
 import type { Store } from '../storage/store.js'
+import { keyOf } from './keys.js'
 import { logicalClusterKind, workspaceKind } from './kinds/own/workspace.js'
 import { readStored } from './registry.js'
 
@@ -18,4 +19,14 @@ export async function resolveWorkspace(store: Store, pathOrId: string): Promise<
     cluster = (await readStored(store, workspaceKind, { cluster, namespace: '', name }))?.object.spec.cluster
   }
   return cluster && (await readStored(store, logicalClusterKind, logicalClusterAddress(cluster))) ? cluster : undefined
+}
+
+/** Settles when the workspace has been removed, or on abort. */
+export async function untilWorkspaceIsGone(store: Store, cluster: string, signal: AbortSignal): Promise<void> {
+  const key = keyOf(logicalClusterKind, logicalClusterAddress(cluster))
+  const revision = await store.revision()
+  if (!(await store.get(key))) return
+  for await (const changes of store.watch(key, revision, { signal })) {
+    if (changes.some(({ current }) => !current)) return
+  }
 }

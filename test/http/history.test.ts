@@ -122,6 +122,21 @@ t.test('initial events end in a marked bookmark, from which the watch goes on', 
   t.match(await all(watch(hub, `${query}&resourceVersion=999999`)), [{ type: 'ERROR', object: { code: 504 } }])
 })
 
+t.test('a watch ends with its workspace, whose path may come to name another', async (t) => {
+  const hub = await start(t)
+  const workspace = await hub.workspace('brief')
+  const client = requesterFor(workspace.endpoint)
+  t.teardown(client.close)
+  await workspace.request('POST', CONFIG_MAPS, configMap())
+  const events = watch(client, '')
+  t.equal((await events.next()).value.type, 'ADDED')
+  await hub.request('DELETE', '/apis/tenancy.kcp.io/v1alpha1/workspaces/brief')
+  t.strictSame(
+    (await all(events)).map(({ type }) => type),
+    ['DELETED'],
+  )
+})
+
 t.test('concurrent patches all take effect', async (t) => {
   const hub = await start(t)
   await hub.create('shared')
