@@ -1,5 +1,6 @@
 import type { TargetReport } from '../apis/cellplane/syncer-protocol.js'
 import { messageOf } from '../src/runtime/errors.js'
+import { LONGEST_MESSAGE } from './orders/outcome.js'
 
 /** `since` is a `performance.now()`. */
 interface Failure {
@@ -31,5 +32,5 @@ export function diagnose(symptoms: Symptoms, overdue: number): Pick<TargetReport
   }
   const failing = watches.filter(([, { since }]) => since <= overdue)
   const warnings = failing.map(([name, { error }]) => `${name} cannot be watched: ${messageOf(error)}`)
-  return { warning: [...(discovery ? [discovery] : []), ...warnings].join('; ') || undefined }
+  return { warning: [...(discovery ? [discovery] : []), ...warnings].join('; ').slice(0, LONGEST_MESSAGE) || undefined }
 }

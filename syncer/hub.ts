@@ -31,8 +31,14 @@ export class Hub {
     return this.client.request('POST', syncerPaths.heartbeats, { body: {}, timeoutMs: HEARTBEAT_TIMEOUT_MS })
   }
 
-  shape({ group, resource }: GroupResource, version: string): Promise<Shape> {
-    return this.client.request('GET', syncerPaths.shapes, { query: { group, resource, version } })
+  /** 'absent' for a version that the hub lacks, which a target's preferences may name. */
+  async shape({ group, resource }: GroupResource, version: string): Promise<Shape | 'absent'> {
+    try {
+      return await this.client.request<Shape>('GET', syncerPaths.shapes, { query: { group, resource, version } })
+    } catch (error) {
+      if (hasCode(error, 404) && error.details?.name === version) return 'absent'
+      throw error
+    }
   }
 
   async reportTarget(report: TargetReport): Promise<void> {

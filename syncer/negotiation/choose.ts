@@ -14,7 +14,7 @@ export interface Agreement {
 
 /** Each gives undefined for a shape that could not be read. */
 export interface Shapes {
-  hub(version: string): Shape | undefined
+  hub(version: string): Shape | 'absent' | undefined
   cluster(endpoint: Endpoint): Shape | undefined
 }
 
@@ -35,7 +35,7 @@ export function chooseVersion(offer: Offer, discovery: Discovery, shapes: Shapes
     }
     const [hub, shape] = [shapes.hub(version), shapes.cluster(endpoint)]
     if (!hub || !shape) return undefined
-    const clash = incompatibility(hub, shape)
+    const clash = hub === 'absent' ? 'the hub has no schema' : incompatibility(hub, shape)
     if (clash) {
       clashes.push(`in ${version}, ${clash}`)
       continue

@@ -12,6 +12,9 @@ import { ClusterShapes, kindKey } from './openapi.js'
 
 export const resourceKey = ({ group, resource }: GroupResource): string => qualified(resource, group)
 
+/** By offered version. */
+type HubShapes = Map<string, Shape | 'absent'>
+
 const SURVEY = 'survey'
 
 /** Keeps an agreement for each of the hub's offers. What cannot be read leaves the last agreement standing. */
@@ -23,7 +26,7 @@ export class Negotiator {
   #offers: readonly SyncedResource[] = []
   #agreements = new Map<string, Agreement>()
   #discovery?: Discovery
-  readonly #hubShapes = new Map<string, Map<string, Shape>>()
+  readonly #hubShapes = new Map<string, HubShapes>()
   readonly #clusterShapes: ClusterShapes
   readonly #backoff: Backoff
   readonly #queue = new WorkQueue(() => this.#run(), {
@@ -142,8 +145,8 @@ export class Negotiator {
   }
 
   /** Those of the served versions that the hub gives. */
-  async #hubShapesOf(offer: SyncedResource, discovery: Discovery): Promise<Map<string, Shape>> {
-    const known = this.#hubShapes.get(resourceKey(offer)) ?? new Map<string, Shape>()
+  async #hubShapesOf(offer: SyncedResource, discovery: Discovery): Promise<HubShapes> {
+    const known: HubShapes = this.#hubShapes.get(resourceKey(offer)) ?? new Map()
     this.#hubShapes.set(resourceKey(offer), known)
     try {
       for (const version of offer.versions) {

@@ -18,6 +18,8 @@ export interface Result {
 
 /** The hub words the phases that need no explanation, and adds the lost fields that it foresaw. */
 export function isNews(outcome: Outcome, { spec, status }: HeldOrder): boolean {
+  // The hub keeps the result of a copy that has finished, whatever becomes of the copy.
+  if (spec.action === 'Hold' && status.phase === 'Synced') return false
   if (!jsonEqual(outcome.copy, status.copy) || outcome.fingerprint !== status.fingerprint) return true
   if (spec.action === 'Hold') return false
   if (outcome.phase !== status.phase) return true
@@ -26,7 +28,7 @@ export function isNews(outcome: Outcome, { spec, status }: HeldOrder): boolean {
   return outcome.reason !== status.reason || (!outcome.lostFields && outcome.message !== status.message)
 }
 
-const LONGEST_MESSAGE = 2000
+export const LONGEST_MESSAGE = 2000
 /** Anything shorter occurs in any text, and striking it out would give it away. */
 const SHORTEST_SECRET = 4
 

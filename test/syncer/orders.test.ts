@@ -111,7 +111,10 @@ t.test('only a difference is reported', async (t) => {
   for (const change of [{ phase: 'Failed' }, { lostFields: ['c'] }, { copy: undefined }, { fingerprint: 'x' }]) {
     t.equal(isNews({ ...outcome, ...change }, anOrder({ status })), true, Object.keys(change)[0])
   }
-  t.equal(isNews({ ...outcome, phase: 'Failed' }, anOrder({ status, action: 'Hold' })), false)
+  t.equal(
+    isNews({ ...outcome, phase: 'Failed' }, anOrder({ status: { ...status, phase: 'Blocked' }, action: 'Hold' })),
+    false,
+  )
 })
 
 t.test("a refusal never quotes a Secret's values", async (t) => {
