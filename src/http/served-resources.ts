@@ -63,6 +63,7 @@ function compareGroups(a: string, b: string): number {
 }
 
 function serve(kind: Kind, version: KindVersion): ServedResource {
+  if (kind.createOnly) return { kind, version, verbs: ['create'], subresources: [] }
   const writable = kind.access === undefined
   const verbs = (writable ? (kind.custom ? CUSTOM_VERBS : ALL_VERBS) : READ_VERBS).filter(
     (verb) => verb !== 'deletecollection' || !kind.noDeleteCollection,

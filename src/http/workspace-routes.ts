@@ -9,6 +9,7 @@ import { bytesOf, readObject } from './body.js'
 import { discoveryDocument } from './discovery.js'
 import type { Exchange, Routes } from './exchange.js'
 import { sendBytes, sendJson } from './responses.js'
+import { findReview, reviews, serveReview } from './reviews.js'
 import { parseResourcePath, splitWorkspace, verbOf, type ResourcePath } from './url.js'
 import { ALL_WORKSPACES, verbs } from './verbs.js'
 import { negotiateView } from './views.js'
@@ -33,6 +34,9 @@ async function serveResource(routes: Routes, exchange: Exchange, cluster: string
   const { registry, actions } = routes
   const { group, version, resource, namespace, name, subresource } = path
   const acrossWorkspaces = cluster === ALL_WORKSPACES
+  const review = !acrossWorkspaces && findReview(path)
+  if (review) return serveReview(exchange, review, cluster, verb)
+
   const api = await registry.catalog.findServed(acrossWorkspaces ? undefined : cluster, group, version, resource)
   if (!api || (api.kind.namespaced ? name && !namespace : namespace)) throw errors.noSuchRoute()
   const request = { api, cluster, namespace, name, subresource }
@@ -67,7 +71,7 @@ async function serveDescription({ registry }: Routes, exchange: Exchange, cluste
   const isOpenApi = segments[0] === 'openapi'
   const document: { contentType: string; body: unknown; etag?: string } | undefined = isOpenApi
     ? await (await import('./openapi/index.js')).openApiDocument(kinds, segments.slice(1), accept)
-    : discoveryDocument(kinds, segments, accept, request.host)
+    : discoveryDocument(cluster === ALL_WORKSPACES ? kinds : [...kinds, ...reviews], segments, accept, request.host)
   if (!document) throw errors.noSuchRoute()
   if (request.method !== 'GET' && request.method !== 'HEAD') throw errors.methodNotAllowed()
 

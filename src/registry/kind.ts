@@ -40,6 +40,8 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
   /** A DELETE answers with the object instead of a Status. */
   returnsDeleted?: boolean
   noDeleteCollection?: boolean
+  /** A question rather than an object: it takes a POST, and nothing is stored. */
+  createOnly?: boolean
   /** The metadata that a write to the status subresource cannot change. A custom resource keeps all of it. */
   statusKeeps?: readonly ('labels' | 'annotations' | 'finalizers' | 'ownerReferences')[]
   /** What a DELETE that names no propagation policy does. Default: Background. */

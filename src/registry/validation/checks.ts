@@ -90,7 +90,7 @@ export const ipAddress = (text: string, path: string): FieldError[] =>
 
 /** Joins findings in order, so that a check can be written as `isWrong && error`. */
 export function collect<T extends FieldError | string>(...found: (T | T[] | false | undefined)[]): T[] {
-  return found.flatMap((finding) => finding || []) as T[]
+  return found.flatMap<T>((finding) => finding || [])
 }
 
 /** A test that holds for each value that it has been given before. */

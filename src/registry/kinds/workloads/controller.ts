@@ -7,6 +7,7 @@ import { column } from '../../columns.js'
 import type { Column, Scale } from '../../kind.js'
 import { type IntOrString, intOrPercent, nonNegative, oneOf } from '../../validation/checks.js'
 import { validateLabelSelector } from '../../validation/metadata.js'
+import { selectorCell } from '../cells.js'
 import { defaultedInPod } from './pod-spec/defaulted.js'
 import { dropGatedFields } from './pod-spec/gates.js'
 import { invalidIf } from './pod-spec/rules.js'
@@ -25,8 +26,6 @@ interface Controller extends KubeObject {
   spec: ControllerSpec
 }
 
-const selectorText = ({ selector }: ControllerSpec): string => formatSelector(selector ?? {})
-
 /** Containers, Images and Selector, for `-o wide`. */
 export function templateColumns<T>(specOf: (object: T) => ControllerSpec): Column<T>[] {
   const joined = (field: 'name' | 'image') => (object: T) =>
@@ -34,7 +33,7 @@ export function templateColumns<T>(specOf: (object: T) => ControllerSpec): Colum
   return [
     column('Containers', joined('name'), { priority: 1 }),
     column('Images', joined('image'), { priority: 1 }),
-    column('Selector', (object) => selectorText(specOf(object)) || '<none>', { priority: 1 }),
+    column('Selector', (object) => selectorCell(specOf(object).selector), { priority: 1 }),
   ]
 }
 
@@ -44,7 +43,7 @@ export const countColumn = <T>(name: string, count: (object: T) => number | unde
 export const replicaScale: Scale<Controller> = {
   specReplicas: ['spec', 'replicas'],
   statusReplicas: ['status', 'replicas'],
-  selector: ({ spec }) => selectorText(spec),
+  selector: ({ spec }) => formatSelector(spec.selector ?? {}),
 }
 
 export const dropGatedTemplateFields = ({ spec }: Controller): void => dropGatedFields(spec.template.spec)

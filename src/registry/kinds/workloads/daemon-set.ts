@@ -1,11 +1,11 @@
 import { type FieldError, notSupported, required } from '../../../runtime/field-errors.js'
 import { jsonEqual } from '../../../runtime/json.js'
-import { formatSelector } from '../../../runtime/selectors.js'
 import { builtInVersion } from '../../built-in-version.js'
 import { ageColumn, column } from '../../columns.js'
 import type { Kind } from '../../kind.js'
 import { atMost100Percent, intOrPercentValue, nonNegative, unchanged } from '../../validation/checks.js'
 import { validateLabelSelector } from '../../validation/metadata.js'
+import { selectorCell } from '../cells.js'
 import {
   countColumn,
   defaultedInTemplate,
@@ -120,7 +120,7 @@ export const daemonSetKind: Kind<DaemonSet> = {
     countColumn('Ready', ({ status }) => status?.numberReady),
     countColumn('Up-to-date', ({ status }) => status?.updatedNumberScheduled),
     countColumn('Available', ({ status }) => status?.numberAvailable),
-    column('Node Selector', ({ spec }) => formatSelector({ matchLabels: spec.template.spec.nodeSelector }) || '<none>'),
+    column('Node Selector', ({ spec }) => selectorCell({ matchLabels: spec.template.spec.nodeSelector })),
     ageColumn,
     ...templateColumns<DaemonSet>(({ spec }) => spec),
   ],
