@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events'
 import type { Http2ServerRequest, Http2Session } from 'node:http2'
-import type { AddressInfo } from 'node:net'
+import type { AddressInfo, Socket } from 'node:net'
 import type { TLSSocket } from 'node:tls'
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify'
 import type { Authenticator } from '../auth/authenticate.js'
@@ -36,6 +36,17 @@ export interface HttpServer {
 const HEALTH_PATHS = ['healthz', 'livez', 'readyz']
 const SHUTDOWN_GRACE_MS = 2000
 
+/** Answers what is not even HTTP/1.1 enough to become a request. */
+function refuseConnection(error: NodeJS.ErrnoException, socket: Socket): void {
+  if (!socket.writable || !error.code?.startsWith('HPE_')) return void socket.destroy()
+  const failure =
+    error.code === 'HPE_HEADER_OVERFLOW'
+      ? errors.tooLarge(`the limit for the URL and headers is ${limits.requestHeadBytes} bytes`)
+      : errors.badRequest('the request is not valid HTTP')
+  const head = `HTTP/1.1 ${failure.code} ${failure.reason}\r\ncontent-type: application/json\r\nconnection: close`
+  socket.end(`${head}\r\n\r\n${JSON.stringify(failure.toStatus())}`, () => socket.destroy())
+}
+
 function createApp(
   { identity }: HttpOptions,
   onError: (error: Error, request: FastifyRequest, reply: FastifyReply) => void,
@@ -58,7 +69,10 @@ function createApp(
     http2: true,
     https,
     frameworkErrors: onError as never,
+    clientErrorHandler: refuseConnection,
   }) as unknown as FastifyInstance
+  // Node takes this option for HTTP/1.1 servers only, but reads the property here too.
+  Object.assign(app.server, { maxHeaderSize: limits.requestHeadBytes })
   app.removeAllContentTypeParsers()
   app.addContentTypeParser('*', { parseAs: 'buffer' }, (_request, body, done) => done(null, body))
   app.setErrorHandler(onError)

@@ -4,6 +4,7 @@ const MiB = 1024 * KiB
 /** Past any of these the answer is a Status that names the limit, and nothing is changed. */
 export const limits = {
   requestBodyBytes: 3 * MiB,
+  requestHeadBytes: 64 * KiB,
   storedObjectBytes: 1.5 * MiB,
   configDataBytes: MiB,
   annotationBytes: 256 * KiB,

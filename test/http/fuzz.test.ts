@@ -2,6 +2,8 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
 import t from 'tap'
+import { yamlFormat } from '../../src/http/answer-formats.js'
+import { decodeYaml } from '../../src/http/codecs/yaml.js'
 import { hubKinds } from '../../src/registry/kinds/index.js'
 import { formatSelector, matchesSelector, parseLabelSelector } from '../../src/runtime/selectors.js'
 import { configMap, deployment } from '../parity/objects.js'
@@ -67,6 +69,27 @@ t.test('a label selector means the same after formatting and parsing', async (t)
   const agrees = (selector, labels) =>
     matchesSelector(parseLabelSelector(formatSelector(selector)), labels) === matchesSelector(selector, labels)
   t.doesNotThrow(() => fc.assert(fc.property(selector, labels, agrees), { seed: 3, numRuns: 2000 }))
+})
+
+t.test('a YAML answer reads back as the JSON that it was made from', async (t) => {
+  const text = fc.oneof(word, fc.constantFrom('yes', 'No', 'e3', '<<', '~', 'a: b', '\x85', '\u2028', 'k'.repeat(1100)))
+  const { tree } = fc.letrec((tie) => ({
+    tree: fc.oneof(
+      { maxDepth: 4 },
+      text,
+      fc.integer(),
+      fc.boolean(),
+      fc.constant(null),
+      fc.array(tie('tree'), { maxLength: 3 }),
+      fc.dictionary(text, tie('tree'), { maxKeys: 3 }),
+    ),
+  }))
+  const property = fc.asyncProperty(tree, fc.nat(25), async (leaf, depth) => {
+    const json = JSON.stringify({ top: Array.from({ length: depth }).reduce((inner) => ({ inner }), leaf) })
+    const { value } = await decodeYaml(yamlFormat.document([Buffer.from(json)]), { findDuplicates: false })
+    assert.equal(JSON.stringify(value), json)
+  })
+  await t.resolves(fc.assert(property, { seed: 3, numRuns: 300 }))
 })
 
 t.test('selectors', async (t) => {

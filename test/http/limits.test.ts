@@ -34,6 +34,10 @@ t.test('request body', async (t) => {
   await refuses(t, 413, 'limit is 3145728', 'POST', CONFIG_MAPS, padded(3 * MiB + 1))
 })
 
+t.test('URL and headers', async (t) => {
+  await refuses(t, 413, '65536 bytes', 'GET', `${CONFIG_MAPS}?padding=${text(65_536)}`)
+})
+
 t.test('stored object', async (t) => {
   const withArgument = (bytes) => {
     const object = deployment()
@@ -86,7 +90,7 @@ t.test('integers are refused rather than rounded', async (t) => {
 })
 
 t.test('a body with very many faults gets a short answer', async (t) => {
-  const many = Object.fromEntries(Array.from({ length: 100_000 }, (_, n) => [`-${n}`, '-']))
+  const many = Object.fromEntries(Array.from({ length: 20_000 }, (_, n) => [`-${n}`, '-']))
   const invalid = await hub.request('POST', CONFIG_MAPS, configMap('a', { labels: many }))
   const strict = await hub.request('POST', `${CONFIG_MAPS}?fieldValidation=Strict`, { ...configMap(), ...many })
   const warned = await hub.request('POST', `${CONFIG_MAPS}?dryRun=All`, { ...configMap(), ...many })

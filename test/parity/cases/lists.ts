@@ -31,6 +31,7 @@ const selectors: Cases = {
   'labels by set': listing('labelSelector', 'tier in (web,db)', 'tier notin (web)', 'tier in ()', 'tier in (web,)'),
   'labels by presence': listing('labelSelector', 'tier', '!tier', 'tier,!size', ' ! size , tier '),
   'labels by order': listing('labelSelector', 'size>1', 'size<5', 'tier>1', 'size>0,size<9'),
+  'a long label selector': listing('labelSelector', `tier in (${'a'.repeat(60).concat(',').repeat(500)}web)`),
   'labels named like keywords': listing('labelSelector', 'in', 'in in (in)', 'notin=notin'),
   'label selectors with bad syntax': listing(
     'labelSelector',
