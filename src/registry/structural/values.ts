@@ -26,16 +26,20 @@ function alternativeErrors(place: Place): FieldError[] {
   const attempt = (schema: Schema) => valueErrors({ ...place, schema, old: undefined })
   const failure = (demand: string) => invalid(NO_FIELD, '', `${JSON.stringify(dottedPath(place))} must ${demand}`)
   const passes = (results: FieldError[][]) => results.filter((errors) => errors.length === 0).length
-  const closest = (results: FieldError[][]) => results.reduce((best, next) => (next.length < best.length ? next : best))
+  // Of the alternatives that all failed, the one that speaks of most of the value's members is the one to explain.
+  const closest = (schemas: Schema[], results: FieldError[][]) => {
+    const reach = schemas.map((schema) => childrenOf({ ...place, schema }).length)
+    return results[reach.indexOf(reach.reduce((a, b) => Math.max(a, b)))] ?? []
+  }
   const found: FieldError[][] = []
   if (anyOf?.length) {
     const results = anyOf.map(attempt)
-    if (passes(results) === 0) found.push([failure('validate at least one schema (anyOf)')], closest(results))
+    if (passes(results) === 0) found.push([failure('validate at least one schema (anyOf)')], closest(anyOf, results))
   }
   if (oneOf?.length) {
     const results = oneOf.map(attempt)
     const demand = 'validate one and only one schema (oneOf). Found'
-    if (passes(results) === 0) found.push([failure(`${demand} none valid`)], closest(results))
+    if (passes(results) === 0) found.push([failure(`${demand} none valid`)], closest(oneOf, results))
     if (passes(results) > 1) found.push([failure(`${demand} ${passes(results)} valid alternatives`)])
   }
   if (allOf?.length) {

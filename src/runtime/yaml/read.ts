@@ -15,10 +15,11 @@ const DEEPEST_STACK = limits.nestingLevels + 2
 // Scalars, aliases, merges and repeated keys are left to ValueBuilder: the library takes quadratic time over some.
 const STRUCTURE_ONLY = { schema: 'failsafe', uniqueKeys: false, merge: false, resolveKnownTags: false } as const
 
-/** The library's words for these quote the text, which may be a Secret. */
-const UNQUOTED_PROBLEMS: Partial<Record<YAMLError['code'], string>> = {
+/** The library's words for these are obscure, or quote the text, which may be a Secret. */
+const REWORDED: Partial<Record<YAMLError['code'], string>> = {
   BAD_DIRECTIVE: 'invalid directive',
   BAD_DQ_ESCAPE: 'invalid escape sequence in double quotes',
+  MULTILINE_IMPLICIT_KEY: 'expected "key: value"; look for stray text, or a colon without a plain space after it',
   TAG_RESOLVE_FAILED: 'invalid tag; quote a value that starts with !',
 }
 
@@ -30,7 +31,7 @@ export function readDocuments(request: ReadRequest): YamlDocument[] {
   const documents: YamlDocument[] = []
   for (const parsed of new Composer(STRUCTURE_ONLY).compose(tokensOf(text), true, text.length)) {
     const [error] = parsed.errors
-    if (error) throw problemAt(error.pos[0], UNQUOTED_PROBLEMS[error.code] ?? error.message.replace(/: .*/s, ''))
+    if (error) throw problemAt(error.pos[0], REWORDED[error.code] ?? error.message.replace(/: .*/s, ''))
     const document = builder.document(parsed.contents)
     if (document.value !== null && documents.push(document) === request.most) break
   }
