@@ -44,10 +44,18 @@ async function inspect({ name, kubeconfig }: Cluster, signal: AbortSignal) {
   }
 }
 
+/** Refuses a hub that is in real use, whose clusters the example would land on. */
+async function earlierTargets(hub: ApiClient): Promise<SyncTarget[]> {
+  const { items } = await hub.list<SyncTarget>(resourcePath(syncTargets))
+  const own = items.filter(({ metadata }) => metadata.labels?.[DEMO_LABEL])
+  if (own.length > 0 || items.length === 0) return own
+  throw new Error('the data folder holds a hub with targets of its own; give the demo another with --data-dir')
+}
+
 /** Leaves the hub with one target for each cluster, and without those of an earlier run on other clusters. */
 export async function registerTargets(hub: ApiClient, clusters: Cluster[], signal: AbortSignal): Promise<void> {
   const found = await Promise.all(clusters.map((cluster) => inspect(cluster, signal)))
-  const { items } = await hub.list<SyncTarget>(resourcePath(syncTargets), { query: { labelSelector: DEMO_LABEL } })
+  const earlier = await earlierTargets(hub)
   const standsFor = ({ metadata, status }: SyncTarget, { name, uid }: (typeof found)[number]) =>
     metadata.name === name && status?.clusterUID === uid
 
@@ -55,13 +63,13 @@ export async function registerTargets(hub: ApiClient, clusters: Cluster[], signa
     const first = found.find(({ uid }) => uid === cluster.uid)
     if (first !== cluster) throw new Error(`${first?.name} and ${cluster.name} are the same cluster; give it only once`)
     // The example's autoscaler and selectors would act on whatever else is in that namespace.
-    if (cluster.hasExampleNamespace && !items.some((target) => standsFor(target, cluster))) {
+    if (cluster.hasExampleNamespace && !earlier.some((target) => standsFor(target, cluster))) {
       throw new Error(
         `the cluster ${cluster.name} has a namespace "${EXAMPLE_NAMESPACE}" that is not this demo's; if an earlier demo left it, delete it there`,
       )
     }
   }
-  for (const target of items.filter((old) => !found.some((cluster) => standsFor(old, cluster)))) {
+  for (const target of earlier.filter((old) => !found.some((cluster) => standsFor(old, cluster)))) {
     await hub.request('DELETE', resourcePath(syncTargets, { name: target.metadata.name }))
   }
   for (const [i, { name }] of clusters.entries()) {

@@ -4,13 +4,13 @@ import { CLUSTER_ANNOTATION } from '../../apis/tenancy/workspace.js'
 import { canonicalJson } from './json.js'
 
 /**
- * Tells one state of an object from the next, so that a Delivery can say which it was rendered from. For a kind with
- * no generation it is a digest, salted with the UID, of what users write.
+ * Tells one state of an object from the next, so that a Delivery can say which it was rendered from. A write to the
+ * status does not change it. Data is never part of a digest, from which a weak Secret could be guessed.
  */
-export function objectGeneration(object: KubeObject): string {
-  const { uid, generation, labels, annotations } = object.metadata
+export function objectGeneration({ metadata, spec }: KubeObject): string {
+  const { generation, resourceVersion = '', labels, annotations } = metadata
   if (generation) return String(generation)
-  const metadata = { uid, labels, annotations: { ...annotations, [CLUSTER_ANNOTATION]: undefined } }
-  const content = { ...object, apiVersion: undefined, kind: undefined, status: undefined, metadata }
+  if (spec === undefined) return resourceVersion
+  const content = [spec, labels, { ...annotations, [CLUSTER_ANNOTATION]: undefined }]
   return createHash('sha256').update(canonicalJson(content)).digest('hex').slice(0, 16)
 }

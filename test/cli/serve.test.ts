@@ -18,7 +18,7 @@ t.test('serve runs until it is told to stop, and its troubles are one line each'
   t.match(hub.stdout(), `The hub is serving at https://127.0.0.1:${port}\n`)
   t.match(hub.stdout(), `export KUBECONFIG=${kubeconfig}\n`)
   t.equal(statSync(kubeconfig).mode & 0o777, 0o600)
-  t.equal(await cellplane('ws tree'), 'root\n')
+  t.match(await cellplane('target add production'), /^Target production created in root/)
 
   t.strictSame(
     await attempt(`serve --data-dir ${scratchDir()} --listen 127.0.0.1:${port}`),
@@ -37,6 +37,11 @@ t.test('serve runs until it is told to stop, and its troubles are one line each'
       `cannot talk to https://127.0.0.1:${port}: connect ECONNREFUSED 127.0.0.1:${port}; check that the hub is running (\`cellplane serve\` starts one)`,
     ),
   )
+
+  t.match(await attempt(`demo --data-dir ${dataDir} --listen 127.0.0.1:${port}`), {
+    code: 1,
+    stderr: 'error: the data folder holds a hub with targets of its own; give the demo another with --data-dir\n',
+  })
 
   const other = startCellplane(`serve --data-dir ${scratchDir()} --listen 127.0.0.1:${port}`)
   t.teardown(other.kill)

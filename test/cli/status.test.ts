@@ -97,16 +97,20 @@ t.test('waiting ends only when every assigned target has answered for the object
   }
 })
 
-t.test('a kind without a generation is told apart by what users write, and by nothing else', async (t) => {
-  const metadata = { name: 'web', uid: 'u', resourceVersion: '1' }
-  const config = { apiVersion: 'v1', kind: 'ConfigMap', metadata, data: { a: '1' } }
-  const withMetadata = (more) => ({ ...config, metadata: { ...metadata, ...more } })
+t.test("an object's generation follows what users write, and gives no Secret away", async (t) => {
+  const metadata = { name: 'web', uid: 'u', resourceVersion: '7' }
+  const service = { metadata, spec: { type: 'ClusterIP' } }
+  const withMetadata = (more) => ({ ...service, metadata: { ...metadata, ...more } })
   const same = [
-    { ...config, status: { x: 1 } },
-    withMetadata({ resourceVersion: '2', annotations: { 'kcp.io/cluster': 'root' } }),
+    { ...service, status: { x: 1 } },
+    withMetadata({ resourceVersion: '8', annotations: { 'kcp.io/cluster': 'root' } }),
   ]
-  const others = [{ ...config, data: { a: '2' } }, withMetadata({ labels: { a: 'b' } }), withMetadata({ uid: 'v' })]
-  t.equal(new Set([config, ...same].map(objectGeneration)).size, 1)
-  t.equal(new Set([config, ...others].map(objectGeneration)).size, 4)
-  t.equal(objectGeneration(web), '2')
+  const others = [
+    { ...service, spec: { type: 'NodePort' } },
+    withMetadata({ labels: { a: 'b' } }),
+    withMetadata({ annotations: { a: 'b' } }),
+  ]
+  t.equal(new Set([service, ...same].map(objectGeneration)).size, 1)
+  t.equal(new Set([service, ...others].map(objectGeneration)).size, 4)
+  t.strictSame([web, { metadata, data: { password: 'MTIz' } }].map(objectGeneration), ['2', '7'])
 })

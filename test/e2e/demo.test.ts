@@ -1,11 +1,11 @@
 import { join } from 'node:path'
 import t from 'tap'
 import { cellplaneFor, startCellplane } from '../support/cli.js'
-import { controlPlaneTools, startControlPlane } from '../support/control-plane.js'
+import { startControlPlane } from '../support/control-plane.js'
 import { eventually } from '../support/eventually.js'
 import { kubectlFor } from '../support/kubectl.js'
 import { run, scratchDir } from '../support/process.js'
-import { skipWithout } from '../support/tools.js'
+import { controlPlaneTools, skipWithout } from '../support/tools.js'
 
 const dataDir = scratchDir('demo')
 const kubeconfig = join(dataDir, 'admin.kubeconfig')
