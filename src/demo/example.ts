@@ -3,7 +3,7 @@ import { assignments, type Assignment } from '../../apis/cellplane/assignment.js
 import { deliveries, type Delivery } from '../../apis/cellplane/delivery.js'
 import type { KubeObject } from '../../apis/meta.js'
 import { placements } from '../../apis/scheduling/placement.js'
-import { hubKinds } from '../registry/kinds/index.js'
+import { hubKinds } from '../hub/index.js'
 import type { ApiClient } from '../runtime/client.js'
 import { hasReason } from '../runtime/errors.js'
 import { resourcePath } from '../runtime/resource-path.js'

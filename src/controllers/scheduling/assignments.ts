@@ -1,7 +1,7 @@
 import type { Assignment } from '../../../apis/cellplane/assignment.js'
 import { timestamp } from '../../../apis/meta.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
-import { assignmentKind } from '../../registry/kinds/own/delivery.js'
+import { assignmentKind } from '../../registry/kinds/own/assignment.js'
 import { placementKind } from '../../registry/kinds/own/placement.js'
 import type { LocalClient } from '../../registry/local-client.js'
 import { withConditions } from '../../runtime/conditions.js'

@@ -1,6 +1,6 @@
 import type { Move, PreviewRequest } from '../../../apis/scheduling/placement.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
-import { assignmentKind } from '../../registry/kinds/own/delivery.js'
+import { assignmentKind } from '../../registry/kinds/own/assignment.js'
 import { placementKind } from '../../registry/kinds/own/placement.js'
 import { logicalClusterKind } from '../../registry/kinds/own/workspace.js'
 import type { LocalClient } from '../../registry/local-client.js'

@@ -1,0 +1,25 @@
+import type { Controller } from '../controllers/controller.js'
+import type { Action, Service } from '../http/exchange.js'
+import type { SyncerTimers } from '../http/syncer/endpoint.js'
+import type { Kind } from '../registry/kind.js'
+import type { LocalClient } from '../registry/local-client.js'
+import type { Admission } from '../registry/registry.js'
+import type { Foundation } from './api-server.js'
+
+export interface FeatureContext extends Foundation {
+  client: LocalClient
+  timers: SyncerTimers
+}
+
+export interface Parts {
+  controllers?: Controller[]
+  admission?: Admission[]
+  services?: Record<string, Service>
+  actions?: Action[]
+}
+
+/** One concern of the hub, and all that it adds to a plain API server. */
+export interface Feature {
+  kinds: readonly Kind[]
+  assemble(context: FeatureContext): Parts
+}

@@ -1,0 +1,69 @@
+/** A hub and two real clusters with their controller managers, which many cases share. */
+import { randomUUID } from 'node:crypto'
+import { readFileSync } from 'node:fs'
+import { createLogger } from '../../src/runtime/log.js'
+import { startSyncer } from '../../syncer/syncer.js'
+import { startControlPlane } from './control-plane.js'
+import { eventually } from './eventually.js'
+import { aTarget, TARGETS } from './fake-syncer.js'
+import { startTestHub } from './hub.js'
+import { startProxy } from './loopback.js'
+import { requesterFor } from './requester.js'
+import { succeeded } from './synced-pair.js'
+
+export const RELEASES = ['1.20', '1.34'] as const
+
+const timings = { firstRetryMs: 20, maxRetryMs: 200, maxAttemptMs: 300, soundMs: 200, patienceMs: 1000 }
+
+/** FLEET_CLUSTERS names a JSON file of control planes that are already running, by release. */
+async function clusterOf(release) {
+  if (!process.env.FLEET_CLUSTERS) return startControlPlane({ release, controllers: true })
+  const known = JSON.parse(readFileSync(process.env.FLEET_CLUSTERS, 'utf8'))[release]
+  const { request, close } = requesterFor(known)
+  return { ...known, request, stop: close }
+}
+
+export type Fleet = Awaited<ReturnType<typeof startFleet>>
+
+export async function startFleet() {
+  const timers = { heartbeatMs: 500, silenceMs: 5000 }
+  const [hub, ...planes] = await Promise.all([startTestHub({ timers }), ...RELEASES.map(clusterOf)])
+  const clusters = Object.fromEntries(RELEASES.map((release, i) => [release, planes[i]]))
+
+  /** A name that no other case uses, on the hub or on a cluster. */
+  const unique = (prefix) => `${prefix}-${randomUUID().slice(0, 8)}`
+
+  /**
+   * Adds a target to a workspace and runs its syncer in this process until the test ends. Both of the syncer's
+   * connections pass through proxies, which record its requests and can be made to fail.
+   */
+  async function join(t, workspace, name, release, { spec = {}, labels = undefined, token = undefined } = {}) {
+    const cluster = clusters[release]
+    succeeded(await workspace.request('POST', TARGETS, aTarget(name, spec, labels)))
+    const credential = succeeded(await workspace.request('POST', `${TARGETS}/${name}/token`, {}))
+    const toHub = await startProxy({
+      url: credential.server,
+      ca: credential.certificateAuthority,
+      token: credential.token,
+    })
+    const toCluster = await startProxy({ ...cluster, token: token ?? cluster.syncerToken })
+    const log = createLogger((line) => process.env.CELLPLANE_TEST_LOG && process.stderr.write(`${name} ${line}`))
+
+    let syncer
+    const start = () =>
+      void (syncer = startSyncer({ hub: toHub.connection, cluster: toCluster.connection, log, timings }))
+    const stop = () => syncer.stop()
+    const target = async () => succeeded(await workspace.request('GET', `${TARGETS}/${name}`))
+    const untilReady = (status = 'True') =>
+      eventually(`Ready is ${status} on ${name}`, async () => {
+        return (await target()).status?.conditions.some((it) => it.type === 'Ready' && it.status === status)
+      })
+    t.teardown(() => stop().then(() => Promise.all([toHub.stop(), toCluster.stop()])))
+    start()
+    await untilReady()
+    return { name, cluster, toHub, toCluster, start, stop, target, untilReady }
+  }
+
+  const stop = () => Promise.all([hub, ...planes].map((part) => part.stop()))
+  return { hub, clusters, unique, join, stop }
+}
