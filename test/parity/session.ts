@@ -72,9 +72,8 @@ export class Session {
       return { take: async () => [], rest: async () => [] }
     }
     this.record(label, comparable({ code: 200, headers: response.headers }))
-    const lines = createInterface({ input: response.body })
-      .on('error', () => {})
-      [Symbol.asyncIterator]()
+    const reader = createInterface({ input: response.body }).on('error', () => {})
+    const lines = reader[Symbol.asyncIterator]()
     this.#cleanUps.push(() => response.body.destroy())
 
     const read = async (count: number) => {

@@ -25,7 +25,7 @@ export class Writer {
   readonly #queue: Request[] = []
   /** LevelDB shows a batch a moment before we hear of it. Until then its keys are read from here, as they were. */
   readonly #beforeBatch = new Map<string, Entry | undefined>()
-  #draining?: Promise<void>
+  #isDraining = false
   #failure?: Error
 
   constructor(
@@ -48,7 +48,8 @@ export class Writer {
   submit(write: Write): Promise<Change> {
     return new Promise((resolve, reject) => {
       this.#queue.push({ write, resolve, reject })
-      this.#draining ??= Promise.resolve().then(() => this.#drain())
+      if (!this.#isDraining) queueMicrotask(() => void this.#drain())
+      this.#isDraining = true
     })
   }
 
@@ -71,7 +72,7 @@ export class Writer {
 
   async #drain(): Promise<void> {
     while (this.#queue.length > 0) await this.#commitBatch()
-    this.#draining = undefined
+    this.#isDraining = false
   }
 
   async #commitBatch(): Promise<void> {
