@@ -50,6 +50,12 @@ const common = Object.entries(kinds).map(([kind, make]) => ({
   }),
   ...creations(kind, (metadata) => make({}, metadata), { names: [{ name: 'a.b' }, { name: 'a'.repeat(64) }] }),
   ...changes(kind, {
+    'warnings on updates': [
+      make({ template: template({ nodeSelector: { 'beta.kubernetes.io/os': 'linux' } }) }),
+      { metadata: { annotations: { a: 'b' } } },
+      { metadata: { labels: { a: 'b' } } },
+      { spec: { minReadySeconds: 1 } },
+    ],
     updates: [
       make(),
       otherSelector,
@@ -103,6 +109,9 @@ export default {
       { volumeClaimTemplates: [claim()], template: mounting },
       { template: mounting },
       { volumeClaimTemplates: [claim({ accessModes: [] })] },
+      {
+        volumeClaimTemplates: [claim({ dataSourceRef: { kind: 'PersistentVolumeClaim', name: 'a', namespace: 'A' } })],
+      },
       { volumeClaimTemplates: [{ spec: claim().spec }] },
     ],
   }),
@@ -119,6 +128,16 @@ export default {
   }),
   ...creations('ControllerRevision', revision, { creation: [{}, { revision: -1 }, { data: undefined }, { data: [] }] }),
   ...changes('ControllerRevision', { updates: [revision({}), { revision: 2 }, { data: { a: 2 } }] }),
+  ...changes(
+    'metadata through the status',
+    Object.fromEntries(
+      Object.entries(kinds).map(([kind, make]) => [
+        kind,
+        [make(), { metadata: { labels: { a: 'b' }, annotations: { c: 'd' } } }],
+      ]),
+    ),
+    { sub: 'status' },
+  ),
   ...statusChanges({
     Deployment: [
       deployment(),

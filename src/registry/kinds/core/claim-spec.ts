@@ -1,7 +1,7 @@
 import type { V1PersistentVolumeClaimSpec, V1TypedObjectReference } from '@kubernetes/client-node'
 import type { Wire } from '../../../../apis/meta.js'
 import { type FieldError, forbidden, invalid, required } from '../../../runtime/field-errors.js'
-import { dnsSubdomainProblems } from '../../../runtime/names.js'
+import { dnsLabelProblems, dnsSubdomainProblems } from '../../../runtime/names.js'
 import { compareQuantities } from '../../../runtime/quantity.js'
 import { collect, oneOf, present } from '../../validation/checks.js'
 import { problemsAt, validateLabelSelector } from '../../validation/metadata.js'
@@ -56,6 +56,7 @@ function validateSourcesAgree({ dataSource, dataSourceRef }: ClaimSpec, path: st
 
 export function validateClaimSpec(spec: ClaimSpec, path: string): FieldError[] {
   const { accessModes = [] } = spec
+  const sourceNamespace = spec.dataSourceRef?.namespace
   return collect(
     present(accessModes, `${path}.accessModes`, 'at least 1 access mode is required'),
     validateLabelSelector(spec.selector, `${path}.selector`),
@@ -65,6 +66,7 @@ export function validateClaimSpec(spec: ClaimSpec, path: string): FieldError[] {
     oneOf(spec.volumeMode, `${path}.volumeMode`, ['Block', 'Filesystem']),
     validateDataSource(spec.dataSource, `${path}.dataSource`),
     validateDataSource(spec.dataSourceRef, `${path}.dataSourceRef`),
+    sourceNamespace ? problemsAt(`${path}.dataSourceRef.namespace`, sourceNamespace, dnsLabelProblems) : [],
     validateSourcesAgree(spec, path),
     optionalSubdomain(spec.volumeAttributesClassName, `${path}.volumeAttributesClassName`),
   )

@@ -1,6 +1,5 @@
 import type { KubeObject, LabelSelector } from '../../../../apis/meta.js'
 import { type FieldError, forbidden, invalid, required } from '../../../runtime/field-errors.js'
-import { jsonEqual } from '../../../runtime/json.js'
 import { dnsLabelProblems } from '../../../runtime/names.js'
 import { formatSelector, matchesSelector } from '../../../runtime/selectors.js'
 import { column } from '../../columns.js'
@@ -58,8 +57,8 @@ export function nameWarnings({ metadata }: KubeObject, use = 'Pod names and host
   return problems.length > 0 ? [`metadata.name: ${advice}: [${problems.join(' ')}]`] : []
 }
 
-export const templateWarnings = ({ spec }: Controller, old?: Controller): string[] =>
-  jsonEqual(spec, old?.spec) ? [] : podWarnings(spec.template, 'spec.template.')
+export const templateWarnings = ({ metadata, spec }: Controller, old?: Controller): string[] =>
+  old && metadata.generation === old.metadata.generation ? [] : podWarnings(spec.template, 'spec.template.')
 
 export const isEmptySelector = (selector: LabelSelector): boolean =>
   Object.keys(selector.matchLabels ?? {}).length + (selector.matchExpressions?.length ?? 0) === 0

@@ -130,7 +130,7 @@ export const daemonSetKind: Kind<DaemonSet> = {
   prepareUpdate: prepare,
   validate,
   validateStatus,
-  warnings: templateWarnings,
+  warnings: (set, old) => (jsonEqual(set.spec.template, old?.spec.template) ? [] : templateWarnings(set)),
   sync: {
     prepare({ metadata }) {
       delete metadata.annotations?.[TEMPLATE_GENERATION]

@@ -161,6 +161,7 @@ export function validatePodResources(spec: PodSpec, specPath: string): FieldErro
   return [
     ...forbiddenIf(resources.claims, `${path}.claims`, 'claims may not be set for Resources at pod-level'),
     ...validateAmounts(resources, path, podResourceName),
+    ...validateClaimUses(resources, `${path}.claims`, new Set(spec.resourceClaims?.map(({ name }) => name))),
     ...Object.entries(resources.requests ?? {})
       .filter(supported)
       .flatMap(([name, amount]) => {
