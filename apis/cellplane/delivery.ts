@@ -1,4 +1,4 @@
-import { choice, define, integer, list, object, opaque, required, string } from '../define.js'
+import { boolean, choice, define, integer, list, object, opaque, required, string } from '../define.js'
 import type { ObjectOf, ValueOf } from '../define.js'
 import { GROUP } from './names.js'
 
@@ -12,6 +12,12 @@ const copy = object('What the target says about its copy.', {
 })
 export type CopyState = ValueOf<typeof copy>
 
+const outcome = {
+  phase: required(choice('How it stands.', ['Pending', 'Synced', 'Blocked', 'Skipped', 'Failed', 'Deleting'])),
+  reason: string('Why it stands so, as one word for programs.'),
+  message: string('Why it stands so, for people.'),
+}
+
 export const deliveries = define(
   GROUP,
   'Delivery',
@@ -20,7 +26,7 @@ export const deliveries = define(
     spec: required(
       object('The order.', {
         object: required(
-          object('The object on the hub. It is in this namespace, or it is this namespace.', {
+          object('The object on the hub. It is in this namespace, is this namespace, or is cluster-scoped.', {
             apiVersion: required(string('Its API version.')),
             kind: required(string('Its kind.')),
             name: required(string('Its name.')),
@@ -30,21 +36,31 @@ export const deliveries = define(
         resource: required(string('The plural name of its kind.')),
         target: required(string('The name of the SyncTarget.')),
         targetWorkspace: required(string('The id of the workspace that holds the SyncTarget.')),
-        namespace: required(string('The namespace on the target.')),
-        action: required(
-          choice('Apply the object, Hold the copy as it is, or Delete it.', ['Apply', 'Hold', 'Delete']),
+        namespace: required(
+          string('The namespace on the target. Empty for a cluster-scoped kind other than Namespace.'),
         ),
+        action: required(
+          choice('Apply the object, Hold the copy as it is, Delete it, or Release it to run on without our marks.', [
+            'Apply',
+            'Hold',
+            'Delete',
+            'Release',
+          ]),
+        ),
+        identityHash: string('Identifies the export that its kind comes from.'),
+        keepClaims: boolean('With Delete: no claim may go, nor a namespace that holds one.'),
+        orphan: boolean('With Delete: what the copy owns on the target stays.'),
         hash: string('Identifies what is to be applied. Only with Apply.'),
         droppedFields: list('The fields that the hub left out of it, because the target cannot hold them.', string()),
       }),
     ),
     status: required(
       object('What became of the order.', {
-        phase: required(choice('How it stands.', ['Pending', 'Synced', 'Blocked', 'Skipped', 'Failed', 'Deleting'])),
+        ...outcome,
         version: string('The version that was negotiated for the object.'),
         namespace: string('The namespace on the target.'),
-        reason: string('Why it stands so, as one word for programs.'),
-        message: string('Why it stands so, for people.'),
+        overrides: list('The Overrides that shaped the copy, in the order applied.', string()),
+        standing: object('While the hub makes the Delivery wait: how the order that stands has fared.', outcome),
         lostFields: list('The fields that the target cannot hold.', string()),
         copy,
         fingerprint: string('Lets a restarted syncer see, without writing, that the copy has not drifted.'),

@@ -17,9 +17,23 @@ export const labels = {
 export const annotations = {
   /** Block or Drop, in place of the target's `spec.onFieldLoss`. */
   onFieldLoss: `${GROUP}/on-field-loss`,
+  /** Names, with commas between them: only these targets get the object. */
+  targets: `${GROUP}/targets`,
+  /** One or All: on how many of its namespace's targets a Job or CronJob runs. */
+  runOn: `${GROUP}/run-on`,
+  /** The object, or all of a Namespace, stays on the hub, and its copies are released. */
+  skipSync: `${GROUP}/skip-sync`,
+  /** On an object or a Namespace: what is already on the target is taken over. With `overwrite`, whatever changes. */
+  adopt: `${GROUP}/adopt`,
   /** On a Delivery: which state of the hub's object it was rendered from. */
   objectGeneration: `${GROUP}/object-generation`,
 } as const
+
+/** Whether an annotation such as `skip-sync` or `adopt` is on: it is present, with any value but `false`. */
+export const isSwitchedOn = (value: string | undefined): boolean => value !== undefined && value !== 'false'
+
+/** Where the Deliveries of cluster-scoped objects are, as their Events are. */
+export const CLUSTER_SCOPED_HOME = 'default'
 
 /** Holds an object that is being deleted while a Ready target still has a copy. */
 export const COPIES_FINALIZER = `${GROUP}/copies`

@@ -1,4 +1,17 @@
-import { boolean, choice, defaulted, define, keyedBy, list, map, object, required, string, time } from '../define.js'
+import {
+  boolean,
+  choice,
+  defaulted,
+  define,
+  integer,
+  keyedBy,
+  list,
+  map,
+  object,
+  required,
+  string,
+  time,
+} from '../define.js'
 import type { ObjectOf, ValueOf } from '../define.js'
 import { conditions, workspacePath } from '../fields.js'
 
@@ -20,6 +33,33 @@ const syncedResource = object('What was offered and agreed for one resource.', {
   schemaHash: string("Identifies the cluster's schema for the negotiated version."),
 })
 export type SyncedResource = ValueOf<typeof syncedResource>
+
+const copyOnCluster = {
+  ...resourceName,
+  namespace: string('Its namespace on the cluster. Unset for a cluster-scoped kind.'),
+  name: required(string('Its name.')),
+}
+
+const stray = object("A copy that has this target's marks and no Delivery.", {
+  ...copyOnCluster,
+  uid: required(string('Its UID on the cluster, for spec.prune.')),
+})
+export type Stray = ValueOf<typeof stray>
+
+const takeover = object('Why the syncer has paused by itself, and what it would do if it went on.', {
+  id: required(string('Put this in spec.takeOver to go on.')),
+  reason: required(choice('What is unfamiliar about this hub.', ['OtherHub', 'OlderHub'])),
+  changes: list(
+    'What would change on the cluster: the first 500.',
+    object('One change.', {
+      ...copyOnCluster,
+      action: required(choice('A Stray is left running.', ['Create', 'Update', 'Delete', 'Stray'])),
+      fields: list('With Update: the paths of the fields that would change.', string()),
+    }),
+  ),
+  changeCount: integer('How many changes there are in all.'),
+})
+export type Takeover = ValueOf<typeof takeover>
 
 export const syncTargets = define(
   'workload.kcp.io',
@@ -64,6 +104,31 @@ export const syncTargets = define(
           'Auto',
         ),
         unschedulable: defaulted(boolean('No further namespaces are assigned. Those that it has stay.'), false),
+        evictAfter: time('From then on its namespaces move to other targets, each once its replacement is ready.'),
+        paused: boolean('Nothing is applied, deleted or failed over. Status is still reported.'),
+        namespaceGrants: list(
+          "Other workspaces' namespaces that keep their names under Auto, and may be entered and adopted.",
+          object('A grant to one workspace.', {
+            workspace: required(workspacePath('Its path or id.')),
+            namespaces: required(list('The names of the namespaces.', string(undefined, { minLength: 1 }))),
+          }),
+        ),
+        extraResources: list(
+          'The Roles, RoleBindings and cluster-scoped kinds that the cluster takes.',
+          object('A resource.', resourceName),
+          keyedBy('group', 'resource'),
+        ),
+        importedAPIs: list(
+          "The cluster's CustomResourceDefinitions that join this workspace's kubernetes export.",
+          object('A resource.', resourceName),
+          keyedBy('group', 'resource'),
+        ),
+        takeOver: string('The id from status.takeover: lets a syncer that has paused by itself go on.'),
+        prune: list('The UIDs, from status.strays, of the stray copies to delete.', string(), { maxItems: 500 }),
+        removal: choice('Releases or deletes every copy. The condition Vacated says when that is done.', [
+          'KeepWorkloads',
+          'DeleteWorkloads',
+        ]),
       }),
       {},
     ),
@@ -78,7 +143,12 @@ export const syncTargets = define(
         'Where its syncer connects.',
         object('An endpoint.', { syncerURL: required(string('The URL of the endpoint.')) }),
       ),
-      conditions: conditions('Ready sums up HeartbeatHealthy and SyncerReady. The others cover the spec.'),
+      strays: list('Copies that no Delivery accounts for: the first 500.', stray),
+      strayCount: integer('How many there are in all.'),
+      takeover,
+      conditions: conditions(
+        'Ready sums up HeartbeatHealthy and SyncerReady. Paused and Vacated appear when they apply.',
+      ),
     }),
   }),
 )
@@ -95,8 +165,18 @@ export interface TargetRef {
 export const isReady = ({ status }: SyncTarget): boolean =>
   status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false
 
+/** By its admin, or by its syncer before an unfamiliar hub. */
+export const isPaused = ({ spec, status }: SyncTarget): boolean =>
+  spec.paused === true || status?.takeover !== undefined
+
 export const syncerUrl = (hubUrl: string, { cluster, name, uid }: TargetRef): string =>
   `${hubUrl}/services/syncer/${cluster}/${name}/${uid}`
+
+/** The body of a POST on a SyncTarget's `token` subresource. Without an action, earlier tokens stay good. */
+export interface SyncerCredentialRequest {
+  /** Both end every earlier token and its open watches. Only Rotate answers with a new one; Revoke with a Status. */
+  action?: 'Rotate' | 'Revoke'
+}
 
 /** The answer to a POST on a SyncTarget's `token` subresource: what its syncer needs to connect. */
 export interface SyncerCredential {
