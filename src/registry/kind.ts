@@ -48,6 +48,8 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
   orphansByDefault?: boolean
   /** Added by the write that starts a deletion, and removed by the controller that cleans up. */
   finalizerOnDelete?: string
+  /** Its finalizers need no domain, as those of custom resources need none. */
+  allowsBareFinalizers?: boolean
 
   /** When the hub deletes the object by itself, in epoch milliseconds, if ever. */
   expiresAt?(object: T): number | undefined

@@ -85,6 +85,10 @@ t.test('a definition that is forced out leaves no objects in the store', async (
   const kind = kindOfCrd((await request('DELETE', CRD)).body)
   const stored = () => hub.client.list(kind, { cluster: id })
   await eventually('the widget is held', async () => (await stored())[0].metadata.deletionTimestamp)
+  await eventually('the definition says why it waits', async () => {
+    const { conditions } = (await request('GET', CRD)).body.status
+    return conditions.some(({ reason }) => reason === 'InstanceDeletionInProgress')
+  })
   await request('PATCH', CRD, { metadata: { finalizers: null } })
   await eventually('the widget is gone', async () => (await stored()).length === 0)
   t.equal((await request('GET', WIDGETS)).code, 404)

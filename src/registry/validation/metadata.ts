@@ -91,7 +91,8 @@ function validateFinalizers({ finalizers = [] }: ObjectMeta, kind: Kind): FieldE
     found.push(invalid(field, finalizers, 'finalizer orphan and foregroundDeletion cannot be both set'))
   }
   finalizers.forEach((finalizer, i) => {
-    if (kind.custom || finalizer.includes('/') || STANDARD_FINALIZERS.includes(finalizer)) return
+    if (kind.custom || kind.allowsBareFinalizers || finalizer.includes('/') || STANDARD_FINALIZERS.includes(finalizer))
+      return
     found.push(
       invalid(`${field}[${i}]`, finalizer, 'name is neither a standard finalizer name nor is it fully qualified'),
     )

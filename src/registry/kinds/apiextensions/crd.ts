@@ -32,6 +32,7 @@ export const crdKind: Kind<Crd> = {
   hasStatus: true,
   updateNeedsVersion: true,
   finalizerOnDelete: CLEANUP_FINALIZER,
+  allowsBareFinalizers: true,
   generationOf: ({ spec }) => spec,
   defaults,
   prepareCreate(crd) {
@@ -39,7 +40,10 @@ export const crdKind: Kind<Crd> = {
     recordStorageVersion(crd)
   },
   prepareUpdate: recordStorageVersion,
-  prepareDelete({ status }) {
+  prepareDelete({ metadata, status }) {
+    // Unlike any other object, a definition keeps its generation and gets no grace period.
+    if (metadata.generation) metadata.generation--
+    delete metadata.deletionGracePeriodSeconds
     const message = 'CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon'
     const pending = condition('Terminating', true, 'InstanceDeletionPending', message)
     status.conditions = withConditions(status.conditions, [pending], timestamp())
