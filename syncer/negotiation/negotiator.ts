@@ -146,7 +146,7 @@ export class Negotiator {
 
   /** Those of the served versions that the hub gives. */
   async #hubShapesOf(offer: SyncedResource, discovery: Discovery): Promise<HubShapes> {
-    const known: HubShapes = this.#hubShapes.get(resourceKey(offer)) ?? new Map()
+    const known = this.#hubShapes.get(resourceKey(offer)) ?? new Map<string, Shape | 'absent'>()
     this.#hubShapes.set(resourceKey(offer), known)
     try {
       for (const version of offer.versions) {

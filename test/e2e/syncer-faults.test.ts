@@ -145,6 +145,40 @@ t.test('a syncer between a hub and a real cluster', { skip }, async (t) => {
     t.strictSame(await writesDuring('recreate'), [])
   })
 
+  await t.test('a successor waits for the copy of the object that it replaces', async (t) => {
+    const { onHub, onCluster, delivered } = await namespace('successor')
+    await onHub.create('configmaps', configMap('a'))
+    const { copy } = await delivered('ConfigMap', 'a')
+    await onCluster.patch('configmaps/a', { metadata: { finalizers: ['example.com/local'] } })
+    await onHub.delete('configmaps/a')
+    await onHub.patch('configmaps/a', { metadata: { finalizers: null } })
+    await onHub.create('configmaps', configMap('a', { a: '2' }))
+    await onHub.until('deliveries', ({ items }) => items.some(({ status }) => status.reason === 'Replacing'))
+    t.strictSame((await onCluster.get('configmaps/a')).data, { a: '1' })
+
+    await onCluster.patch('configmaps/a', { metadata: { finalizers: null } })
+    t.not((await delivered('ConfigMap', 'a')).copy.uid, copy.uid)
+    t.strictSame((await onCluster.get('configmaps/a')).data, { a: '2' })
+  })
+
+  await t.test('a resource that may not be watched is shown, and stalls no other', async (t) => {
+    const { onHub, delivered } = await namespace('rights')
+    toCluster.setFault(({ url }, response) => {
+      if (url.startsWith('/api/v1/serviceaccounts?')) answer(response, 403, failure(403, 'Forbidden', 'cannot list'))
+      return response.headersSent
+    })
+    await onHub.create('serviceaccounts', { metadata: { name: 'app' } })
+    t.match(await delivered('ServiceAccount', 'app', inPhase('Failed')), {
+      reason: 'Forbidden',
+      message: 'cannot list',
+    })
+    await conditionsSay(/serviceaccounts cannot be watched: cannot list/)
+    await pair.roundTrip()
+    toCluster.setFault()
+    await delivered('ServiceAccount', 'app')
+    await conditionsSay(/cannot be watched/, false)
+  })
+
   await t.test('what happens while the syncer is away is caught up with', async (t) => {
     const { onHub, onCluster, delivered } = await namespace('absent')
     for (const name of ['a', 'b']) await onHub.create('configmaps', configMap(name))
@@ -267,6 +301,31 @@ t.test('a syncer between a hub and a real cluster', { skip }, async (t) => {
       [],
     )
     t.strictSame((await pair.target()).status, status)
+  })
+
+  await t.test("another cluster at this one's address receives nothing", async (t) => {
+    const { onHub, delivered } = await namespace('replaced')
+    toCluster.setFault(({ url }, response) => {
+      if (url.endsWith('/kube-system')) answer(response, 200, { metadata: { uid: 'another' } })
+      return response.headersSent
+    })
+    await onHub.create('configmaps', configMap('a'))
+    await delivered('ConfigMap', 'a')
+    toCluster.cutConnections()
+    await conditionsSay(/another cluster answers at this address/)
+
+    const before = toCluster.requests.length
+    const since = () => toCluster.requests.slice(before)
+    await onHub.patch('configmaps/a', { data: { a: '2' } })
+    await delivered('ConfigMap', 'a', inPhase('Pending'))
+    await eventually('it has asked again and again', () => since().filter(({ faulted }) => faulted).length > 10)
+    t.strictSame(
+      since().filter(({ method }) => method !== 'GET'),
+      [],
+    )
+    toCluster.setFault()
+    await delivered('ConfigMap', 'a')
+    await conditionsSay(/another cluster/, false)
   })
 
   await t.test("a Service keeps the cluster's allocations and the user's choices", async (t) => {

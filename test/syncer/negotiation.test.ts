@@ -86,6 +86,16 @@ t.test('choosing a version', async (t) => {
     choose(['v1', 'v1beta1'], both, ({ apiVersion }) => (apiVersion === 'batch/v1' ? { type: 'integer' } : text)),
     ['Accepted', 'batch/v1beta1', 'in v1, the object is of type string on the hub and integer on the cluster'],
   )
+  t.match(
+    chooseVersion({ group: 'batch', resource: 'cronjobs', versions: ['v1'] }, both, {
+      hub: () => 'absent',
+      cluster: () => text,
+    }).answer,
+    {
+      state: 'Incompatible',
+      message: 'the hub offers v1; the cluster serves v1, v1beta1; in v1, the hub has no schema',
+    },
+  )
   t.equal(choose(['v1', 'v1beta1'], { ...old, ready: false }), undefined, 'a starting server may lack what it has')
   t.equal(choose(['v1', 'v1beta1'], { ...old, broken: ['batch/v1'] }), undefined)
   t.equal(
