@@ -1,6 +1,6 @@
 import type { TLSSocket } from 'node:tls'
 import { errors } from '../runtime/errors.js'
-import { AUTHENTICATED_GROUP, type User } from './user.js'
+import { AUTHENTICATED_GROUP, type User } from '../registry/authority.js'
 
 export interface TokenSource {
   userOf(token: string): Promise<User | undefined>

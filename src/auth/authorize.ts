@@ -1,6 +1,6 @@
 import type { TargetRef } from '../../apis/workload/sync-target.js'
 import { errors } from '../runtime/errors.js'
-import { ADMIN_GROUP, type User } from './user.js'
+import { ADMIN_GROUP, type Authority, type User } from '../registry/authority.js'
 
 /** What a request wants to do: to a resource, or else to a path. */
 export interface Attributes {
@@ -22,6 +22,8 @@ function refusal(user: User, { verb, path, resource }: Attributes) {
 export function authorize(user: User, attributes: Attributes): void {
   if (!user.groups.includes(ADMIN_GROUP)) throw refusal(user, attributes)
 }
+
+export const authority: Authority = { allows: (user) => Promise.resolve(user.groups.includes(ADMIN_GROUP)) }
 
 /** A target's endpoint is open to its own syncer too. */
 export function authorizeSync(user: User, { cluster, name, uid }: TargetRef, path: string): void {

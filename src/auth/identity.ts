@@ -7,7 +7,7 @@ import {
   isStillGood,
   type KeyPair,
 } from './pki/index.js'
-import { ADMIN_GROUP } from './user.js'
+import { ADMIN_GROUP } from '../registry/authority.js'
 
 /** A server's own keys. They live in the store, so that they go wherever its data goes. */
 export interface Identity {

@@ -3,7 +3,7 @@ import type { TargetRef } from '../../apis/workload/sync-target.js'
 import { syncTargetKind } from '../registry/kinds/own/sync-target.js'
 import { readStored } from '../registry/registry.js'
 import type { Store } from '../storage/store.js'
-import { AUTHENTICATED_GROUP, type User } from './user.js'
+import { AUTHENTICATED_GROUP, type User } from '../registry/authority.js'
 
 const AUDIENCE = 'cellplane-syncer'
 const ALGORITHM = 'HS256'

@@ -1,5 +1,5 @@
 import type { FastifyReply, FastifyRequest } from 'fastify'
-import type { User } from '../auth/user.js'
+import type { User } from '../registry/authority.js'
 import type { ObjectRequest, Registry } from '../registry/registry.js'
 
 /** One authenticated request, and the means to answer it. */
@@ -24,7 +24,7 @@ export interface Action {
   group: string
   resource: string
   subresource: string
-  run(request: ObjectRequest, body: unknown): Promise<object>
+  run(request: ObjectRequest, body: unknown, exchange: Exchange): Promise<object>
 }
 
 export interface Routes {

@@ -2,7 +2,7 @@
 import type { V1SelfSubjectAccessReview, V1SelfSubjectRulesReview } from '@kubernetes/client-node'
 import { apiVersionOf, type BuiltIn, type KubeObject, timestamp } from '../../apis/meta.js'
 import { type Attributes, authorize } from '../auth/authorize.js'
-import type { User } from '../auth/user.js'
+import type { User } from '../registry/authority.js'
 import { storageApi } from '../registry/api.js'
 import { builtInVersion } from '../registry/built-in-version.js'
 import { readFields } from '../registry/decoding.js'

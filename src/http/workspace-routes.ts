@@ -38,14 +38,15 @@ async function serveResource(routes: Routes, exchange: Exchange, cluster: string
   if (review) return serveReview(exchange, review, cluster, verb)
 
   const api = await registry.catalog.findServed(acrossWorkspaces ? undefined : cluster, group, version, resource)
-  if (!api || (api.kind.namespaced ? name && !namespace : namespace)) throw errors.noSuchRoute()
-  const request = { api, cluster, namespace, name, subresource }
+  if (!api) throw errors.noSuchRoute()
+  const request = { api, cluster, namespace, name, subresource, caller: exchange.user }
 
   const action = actions.find((a) => a.subresource === subresource && a.resource === resource && a.group === group)
+  if (api.kind.namespaced ? name && !namespace && !action : namespace) throw errors.noSuchRoute()
   if (action) {
     if (verb !== 'create' || acrossWorkspaces) throw errors.methodNotAllowed()
     const body = bytesOf(exchange).length > 0 ? (await readObject(exchange)).value : {}
-    return sendJson(exchange, 201, await action.run(request, body))
+    return sendJson(exchange, 201, await action.run(request, body, exchange))
   }
 
   if (subresource && !hasSubresource(api, subresource)) {

@@ -4,6 +4,7 @@ import { join, resolve } from 'node:path'
 import { ROOT } from '../../apis/tenancy/workspace.js'
 import type { Release } from '../../schemas/index.js'
 import { Authenticator } from '../auth/authenticate.js'
+import { authority } from '../auth/authorize.js'
 import { loadIdentity, type Identity } from '../auth/identity.js'
 import { SyncerTokens } from '../auth/syncer-tokens.js'
 import { ControllerContext, type Controller } from '../controllers/controller.js'
@@ -13,16 +14,16 @@ import { garbageCollector } from '../controllers/garbage-collector/index.js'
 import { defaultAccountController } from '../controllers/namespaces/default-account.js'
 import { namespaceController } from '../controllers/namespaces/index.js'
 import { furnish } from '../controllers/workspaces/furnish.js'
-import type { Routes } from '../http/exchange.js'
 import { startHttpServer } from '../http/server.js'
-import { Catalog } from '../registry/catalog.js'
+import { Catalog, type KindSource } from '../registry/catalog.js'
 import type { Kind } from '../registry/kind.js'
 import { CrdKinds } from '../registry/kinds/apiextensions/source.js'
 import { LocalClient } from '../registry/local-client.js'
-import type { Admission, Registry } from '../registry/registry.js'
+import type { Registry } from '../registry/registry.js'
 import { kubeconfigText, writePrivateFile } from '../runtime/kubeconfig.js'
 import type { Logger } from '../runtime/log.js'
 import { openLevelStore } from '../storage/level-store.js'
+import type { Parts } from './feature.js'
 import { versionInfo } from './version.js'
 
 export interface ServerOptions {
@@ -46,7 +47,7 @@ export interface ApiServerOptions extends ServerOptions {
   kinds: readonly Kind[]
   controllers?: readonly Controller[]
   /** What makes an API server a hub. */
-  extend?(foundation: Foundation): Omit<Routes, 'registry'> & { controllers: Controller[]; admission: Admission[] }
+  extend?(foundation: Foundation): Parts
 }
 
 export interface ApiServer {
@@ -88,9 +89,16 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
     cleanups.push(() => http.close())
     const url = options.externalUrl?.replace(/\/+$/, '') ?? `https://${reachableHost(options)}:${http.port}`
 
-    const registry: Registry = { store, catalog: new Catalog(options.kinds, [new CrdKinds(store)]), admission: [] }
-    const { controllers = [], admission = [], ...routes } = options.extend?.({ registry, identity, tokens, url }) ?? {}
+    const sources: KindSource[] = [new CrdKinds(store)]
+    const registry: Registry = { store, catalog: new Catalog(options.kinds, sources), authority, admission: [] }
+    const {
+      controllers = [],
+      admission = [],
+      kindSources = [],
+      ...routes
+    } = options.extend?.({ registry, identity, tokens, url }) ?? {}
     registry.admission = admission
+    sources.push(...kindSources)
     const client = new LocalClient(registry, 'cellplane')
     await furnish(client, { cluster: ROOT, path: ROOT, hubUrl: url })
 

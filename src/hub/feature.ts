@@ -1,13 +1,16 @@
 import type { Controller } from '../controllers/controller.js'
 import type { Action, Service } from '../http/exchange.js'
 import type { SyncerTimers } from '../http/syncer/endpoint.js'
+import type { KindSource } from '../registry/catalog.js'
 import type { Kind } from '../registry/kind.js'
 import type { LocalClient } from '../registry/local-client.js'
 import type { Admission } from '../registry/registry.js'
 import type { Foundation } from './api-server.js'
+import type { HubOptions } from './index.js'
 
 export interface FeatureContext extends Foundation {
   client: LocalClient
+  options: HubOptions
   timers: SyncerTimers
 }
 
@@ -16,6 +19,8 @@ export interface Parts {
   admission?: Admission[]
   services?: Record<string, Service>
   actions?: Action[]
+  /** Asked after a workspace's own CRDs. */
+  kindSources?: KindSource[]
 }
 
 /** One concern of the hub, and all that it adds to a plain API server. */

@@ -30,13 +30,14 @@ export function startHub(options: HubOptions): Promise<Hub> {
     release: '1.34',
     kinds: hubKinds,
     extend(foundation) {
-      const context = { ...foundation, timers, client: new LocalClient(foundation.registry, 'cellplane') }
+      const context = { ...foundation, options, timers, client: new LocalClient(foundation.registry, 'cellplane') }
       const parts = features.map((feature) => feature.assemble(context))
       return {
         controllers: parts.flatMap(({ controllers = [] }) => controllers),
         admission: parts.flatMap(({ admission = [] }) => admission),
         services: Object.fromEntries(parts.flatMap(({ services = {} }) => Object.entries(services))),
         actions: parts.flatMap(({ actions = [] }) => actions),
+        kindSources: parts.flatMap(({ kindSources = [] }) => kindSources),
       }
     },
   })

@@ -5,6 +5,7 @@ import type { FieldError } from '../runtime/field-errors.js'
 import { limits } from '../runtime/limits.js'
 import { GuardFailed, StaleRevision, type Guard } from '../storage/store.js'
 import { fromStorage } from './api.js'
+import { recordAuthor } from './authorship.js'
 import { keyOf } from './keys.js'
 import type { ObjectRequest, Registry, WriteOptions } from './registry.js'
 import { encode, Stored } from './stored.js'
@@ -34,16 +35,20 @@ export async function admit(
   registry: Registry,
   request: ObjectRequest,
   { object, old }: { object: KubeObject; old?: KubeObject },
-  { warn }: WriteOptions,
+  { warn, dryRun }: WriteOptions,
 ): Promise<void> {
   const { kind } = request.api
   const { group } = kind
+  const { caller } = request
+  if (kind.recordsAuthor) recordAuthor(object, old, caller)
   const problems = (await problemsWith(request, object, old)).slice(0, limits.faultsReported)
   if (problems.length > 0) throw errors.invalid({ group, kind: kind.kind, name: object.metadata.name }, problems)
+  const attempt = { registry, request, object, old, caller, dryRun }
+  for (const rule of registry.admission) if (rule.check) await rule.check(attempt)
   if (!warn || (request.subresource && request.subresource !== 'scale')) return
   kind.warnings?.(object, old).forEach((warning) => warn(warning))
   for (const rule of registry.admission) {
-    for (const warning of (await rule.warnings?.({ registry, request, object })) ?? []) warn(warning)
+    for (const warning of (await rule.warnings?.(attempt)) ?? []) warn(warning)
   }
 }
 

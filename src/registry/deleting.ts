@@ -62,12 +62,14 @@ async function startDeletion(registry: Registry, request: ObjectRequest, object:
   const { kind } = request.api
   const { metadata } = object
   metadata.deletionTimestamp = timestamp()
-  if (!kind.hasSpecFinalizers) metadata.deletionGracePeriodSeconds = 0
-  if (metadata.generation) metadata.generation++
+  if (!kind.hasSpecFinalizers && !kind.marksDeletionOnly) {
+    metadata.deletionGracePeriodSeconds = 0
+    if (metadata.generation) metadata.generation++
+  }
   kind.prepareDelete?.(object)
   const finalizers = kind.finalizerOnDelete ? [kind.finalizerOnDelete] : []
   for (const rule of registry.admission)
-    finalizers.push(...((await rule.finalizers?.({ registry, request, object })) ?? []))
+    finalizers.push(...((await rule.finalizers?.({ registry, request, object, caller: request.caller })) ?? []))
   return finalizers
 }
 

@@ -28,6 +28,8 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
   access?: 'readOnly' | 'hidden'
   /** Its objects may be written into, and stay behind in, a namespace or workspace that is gone. */
   outlivesScope?: boolean
+  /** The server records who last wrote the spec, for `authorOf`. */
+  recordsAuthor?: boolean
 
   /** What is wrong with a name. Default: it must be a DNS subdomain. */
   nameProblems?(this: void, name: string): string[]
@@ -48,6 +50,8 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
   orphansByDefault?: boolean
   /** Added by the write that starts a deletion, and removed by the controller that cleans up. */
   finalizerOnDelete?: string
+  /** That write sets no grace period and leaves the generation alone. */
+  marksDeletionOnly?: boolean
   /** Its finalizers need no domain, as those of custom resources need none. */
   allowsBareFinalizers?: boolean
 
@@ -158,6 +162,10 @@ export interface SyncRules<T extends KubeObject> {
   holdsData?(object: T): boolean
   /** A copy with this status has done its work for good, and must never be created again. */
   isFinished?(status: T['status']): boolean
+  /** Whether a copy that has reported does its work, so that another may be removed or updated. Unset: once applied. */
+  isReady?(object: T, copy: Copy<T>): boolean
+  /** The objects of its namespace that it cannot run without. */
+  references?(object: T): { kind: 'ConfigMap' | 'Secret' | 'ServiceAccount' | 'PersistentVolumeClaim'; name: string }[]
   /** The status that the hub's object should have, from one Copy per assigned target, sorted by target. */
   addUp?(object: T, copies: readonly Copy<T>[]): T['status']
 }
@@ -171,6 +179,8 @@ export interface Copy<T extends KubeObject> {
   generation?: number
   /** The copy's own `spec.replicas`, which an autoscaler there may have set. */
   replicas?: number
+  /** The replicas that this target was asked for, where Divide or an Override makes them differ from the hub's. */
+  share?: number
   /** In the storage version. Unset until the target has reported one, and while it is not Ready. */
   status?: T['status']
 }

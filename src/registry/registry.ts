@@ -1,6 +1,7 @@
 import type { KubeObject } from '../../apis/meta.js'
 import type { Store } from '../storage/store.js'
 import type { Api } from './api.js'
+import type { Authority, User } from './authority.js'
 import type { Catalog } from './catalog.js'
 import { keyOf, type Address } from './keys.js'
 import type { Kind } from './kind.js'
@@ -10,6 +11,7 @@ import { Stored } from './stored.js'
 export interface Registry {
   store: Store
   catalog: Catalog
+  authority: Authority
   admission: readonly Admission[]
 }
 
@@ -17,6 +19,8 @@ export interface Registry {
 export interface ObjectRequest extends Address {
   api: Api
   subresource?: string
+  /** Unset for the hub's own writes. */
+  caller?: User
 }
 
 export interface WriteOptions {
@@ -35,10 +39,17 @@ export interface Attempt {
   request: ObjectRequest
   /** In the storage version. */
   object: KubeObject
+  /** What an update replaces. Shared: nobody may alter it. */
+  old?: KubeObject
+  /** Unset for the hub's own writes. */
+  caller?: User
+  dryRun?: boolean
 }
 
 /** Rules that look beyond the object itself. Each refuses by throwing an ApiError. */
 export interface Admission {
+  /** Sees each valid create and update, of subresources and by the hub too. It may set things on the object. */
+  check?(attempt: Attempt): Promise<void> | void
   /** Sees each valid write by a client to a main resource, and says what the client should know. */
   warnings?(attempt: Attempt): Promise<string[]>
   /** Sees the start of each deletion, and gives the finalizers that must hold the object. */

@@ -1,0 +1,32 @@
+import type { TargetRef } from '../../apis/workload/sync-target.js'
+
+export interface User {
+  name: string
+  groups: readonly string[]
+  uid?: string
+  extra?: Readonly<Record<string, readonly string[]>>
+  /** The id of the workspace that made this identity, outside which its name and groups mean nothing. */
+  home?: string
+  /** Set for a syncer, which may use that target's endpoint and nothing else. */
+  target?: TargetRef
+}
+
+/** Its members may do everything: in every workspace, or in their home if they have one. */
+export const ADMIN_GROUP = 'system:masters'
+export const AUTHENTICATED_GROUP = 'system:authenticated'
+
+/** Something that a user may want to do to a resource. */
+export interface ResourceRight {
+  verb: string
+  group: string
+  resource: string
+  subresource?: string
+  namespace?: string
+  name?: string
+}
+
+/** Says who may do what. Its answers reflect every write that has returned. */
+export interface Authority {
+  /** False in a workspace that does not exist, for all but the hub's admins. */
+  allows(user: User, cluster: string, right: ResourceRight): Promise<boolean>
+}

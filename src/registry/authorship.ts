@@ -1,0 +1,26 @@
+/** Who asked for an object's spec, so that what it asks for can go on depending on that user's rights. */
+import type { KubeObject } from '../../apis/meta.js'
+import { jsonEqual } from '../runtime/json.js'
+import { ADMIN_GROUP, type User } from './authority.js'
+
+export const AUTHOR_ANNOTATION = 'cellplane.dev/author'
+/** Writing this value makes the writer the author, without a change to the spec. */
+const CLAIM = 'me'
+
+const HUB: User = { name: 'system:cellplane:hub', groups: [ADMIN_GROUP] }
+
+const annotationOf = (object: KubeObject) => object.metadata.annotations?.[AUTHOR_ANNOTATION]
+
+/** Only for kinds that have `recordsAuthor`. */
+export function authorOf(object: KubeObject): User {
+  const recorded = annotationOf(object)
+  return recorded ? (JSON.parse(recorded) as User) : { name: '', groups: [] }
+}
+
+/** Replaces whatever the writer sent in the annotation. The hub's own updates leave the author as it is. */
+export function recordAuthor(object: KubeObject, old: KubeObject | undefined, caller: User | undefined): void {
+  const isKept = old && (!caller || (jsonEqual(object.spec, old.spec) && annotationOf(object) !== CLAIM))
+  const { name, groups, home } = caller ?? HUB
+  const author = isKept ? (annotationOf(old) ?? '') : JSON.stringify({ name, groups, home })
+  object.metadata.annotations = { ...object.metadata.annotations, [AUTHOR_ANNOTATION]: author }
+}
