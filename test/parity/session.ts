@@ -114,7 +114,12 @@ export class Session {
     const isShared = !path.includes('/namespaces') || created?.kind === 'Service'
     if (!name || !isShared) return
     const url = method === 'POST' ? `${path}/${encodeURIComponent(name)}` : path
-    this.#cleanUps.push(() => this.server.http1.request('DELETE', url))
+    this.#cleanUps.push(async () => {
+      await this.server.http1.request('DELETE', url)
+      // kube-apiserver finalizes about one definition a second, and the cases on deletion would wait behind the rest.
+      if (created.kind !== 'CustomResourceDefinition') return
+      await this.server.http1.request('PATCH', url, { metadata: { finalizers: null } })
+    })
   }
 }
 

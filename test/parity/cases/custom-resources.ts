@@ -22,12 +22,8 @@ const widgets = (api, version = 'v1') => ({ apiVersion: `${api.group}/${version}
 /** Defines Widgets with this version, then runs the steps with a maker of them. */
 const given = (version, steps) => async (api) => {
   api.causesInAnyOrder()
-  const crd = crdOf(api.group, [version].flat())
-  await api.define(crd)
+  await api.define(crdOf(api.group, [version].flat()))
   await steps(api, (spec, more?) => widgetOf(api.group, spec, more))
-  // kube-apiserver finalizes about one definition a second, and the cases on deletion would wait behind all of these.
-  await api.quiet.delete(crd)
-  await api.unchecked.patch(crd, 'merge', { metadata: { finalizers: null } })
 }
 
 const creating = (schema, ...specs) =>

@@ -112,10 +112,10 @@ function describe(crd: Crd): Kind | undefined {
     updateNeedsVersion: true,
     // Where status has a subresource, a write that can raise the generation has left it as it was.
     generationOf: ({ apiVersion, kind, metadata, ...content }) => content,
-    prepareCreate() {
+    prepareCreate({ metadata: { name } }) {
       if (!metadata.deletionTimestamp) return
       throw errors.forbidden(
-        { group, resource: plural },
+        { group, resource: plural, name },
         'create not allowed while custom resource definition is terminating',
       )
     },
