@@ -1,5 +1,5 @@
 import { boolean, choice, defaulted, define, integer, intOrString, list, map, object, required } from '../define.js'
-import { string, type ObjectOf } from '../define.js'
+import { string, type ObjectOf, type ValueOf } from '../define.js'
 import { conditions, labelSelector, workspacePath } from '../fields.js'
 
 /** The Location that holds all of a workspace's targets. */
@@ -43,6 +43,14 @@ export const locations = define(
 )
 export type Location = ObjectOf<typeof locations>
 
+export const rollout = object('Lets a changed workload reach one cell at a time. Unset: all targets at once.', {
+  byCell: required(string('The type of cell.')),
+  maxConcurrent: defaulted(integer('How many cells may be changing at once.', { minimum: 1 }), 1),
+})
+export type Rollout = ValueOf<typeof rollout>
+
+const cellTypes = (description: string) => list(description, string(), { maxItems: 8, 'x-kubernetes-list-type': 'set' })
+
 export const placements = define(
   'scheduling.kcp.io',
   'Placement',
@@ -59,6 +67,26 @@ export const placements = define(
         namespaceSelector: labelSelector('Selects namespaces by label. Unset: all of them.'),
         numberOfTargets: defaulted(intOrString('How many targets each namespace gets: a number, or All.'), 1),
         cellSelector: map('Only targets in these cells, as type and ID.', string()),
+        cellAffinity: cellTypes('All chosen targets, for all its namespaces, share one cell of each of these types.'),
+        spreadAcrossCells: cellTypes('No two targets of a namespace share a cell of any of these types.'),
+        replicaScheduling: defaulted(
+          choice("Duplicate gives each target all of a workload's replicas. Divide splits them.", [
+            'Duplicate',
+            'Divide',
+          ]),
+          'Duplicate',
+        ),
+        weights: list(
+          'For Divide. A target has the weight of the first entry that selects it, or else 1.',
+          object('The weight of some targets.', {
+            selector: required(labelSelector('Selects SyncTargets by label.')),
+            weight: required(integer('Their weight.', { minimum: 0, maximum: 1_000_000 })),
+          }),
+        ),
+        failover: object('Replaces a target that is not Ready. Unset: never.', {
+          afterSeconds: defaulted(integer('For how long it must have been so.', { minimum: 0 }), 300),
+        }),
+        rollout,
         allowDataLoss: boolean('Lets a namespace that holds claims leave a target, which deletes its volumes there.'),
       }),
       {},
@@ -73,7 +101,8 @@ export const placements = define(
         path: required(string('Its workspace.')),
         locationName: required(string('Its name.')),
       }),
-      conditions: conditions('Ready: a Location matches. Scheduled: there are enough targets.'),
+      cells: map('The cell of each cellAffinity type that its namespaces are in.', string()),
+      conditions: conditions('Ready: a Location matches, and may be used. Scheduled: there are enough targets.'),
     }),
   }),
 )
@@ -84,6 +113,7 @@ export interface PreviewRequest {
   cells: Record<string, Record<string, string>>
 }
 
+/** A namespace that would move. Its workspace, name and Placement are `(hidden)` from a caller who may not know them. */
 export interface Move {
   workspace: string
   namespace: string

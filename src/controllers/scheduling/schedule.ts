@@ -117,7 +117,7 @@ export function schedule(spec: Placement['spec'], pool: Pool, { namespace, assig
   const lack = wanted === undefined ? 'no target fits' : `${chosen.length} of the ${wanted} targets asked for fit`
   return {
     targets: refs.map(({ name }) => name),
-    targetRefs: refs,
+    targetRefs: refs.map((ref) => ({ ...ref, role: 'Chosen' })),
     rejected: rejected.length > 0 ? rejected.sort((a, b) => (a.target < b.target ? -1 : 1)) : undefined,
     waitingFor,
     scheduled:
@@ -131,7 +131,7 @@ export function unschedule({ assigned, holdsClaims }: Tenancy, allowDataLoss = f
   const names = namesOf(assigned)
   return {
     targets: names,
-    targetRefs: assigned.map(({ ref }) => ref),
+    targetRefs: assigned.map(({ ref }) => ({ ...ref, role: 'Leaving' })),
     waitingFor: `leaving ${names.join(', ')} would delete the namespace's claims there; delete them on the hub first`,
     scheduled: condition('Scheduled', false, 'NotSelected', 'no Placement of this name selects the namespace'),
   }

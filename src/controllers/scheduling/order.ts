@@ -1,0 +1,21 @@
+type Rank = readonly (number | string)[]
+
+/** Sorts by the first part of the rank in which two items differ, lowest first. */
+export function rankedBy<T>(items: Iterable<T>, rankOf: (item: T) => Rank): T[] {
+  const compare = (a: Rank, b: Rank) => {
+    const i = a.findIndex((part, at) => part !== b[at])
+    return i < 0 ? 0 : (a[i] ?? 0) < (b[i] ?? 0) ? -1 : 1
+  }
+  return Array.from(items, (item) => ({ item, rank: rankOf(item) }))
+    .sort((a, b) => compare(a.rank, b.rank))
+    .map(({ item }) => item)
+}
+
+/** A quick, well-mixed number for a text, to break ties evenly and always the same way. */
+export function tieBreak(text: string): number {
+  let hash = 0x811c9dc5
+  for (let i = 0; i < text.length; i++) hash = Math.imul(hash ^ text.charCodeAt(i), 0x01000193)
+  hash = Math.imul(hash ^ (hash >>> 16), 0x85ebca6b)
+  hash = Math.imul(hash ^ (hash >>> 13), 0xc2b2ae35)
+  return (hash ^ (hash >>> 16)) >>> 0
+}
