@@ -1,8 +1,9 @@
 /** What the commands that talk to a hub have in common. */
-import { Option, type Command } from 'commander'
+import { Option } from 'commander'
+import type { CliCommand } from './cli-command.js'
 import { nonEmpty } from './flags.js'
 import type { HubClient } from './hub-client.js'
-import { report, type Format, type Lines } from './output.js'
+import type { Format, Lines } from './output.js'
 
 interface ClientFlags {
   kubeconfig?: string
@@ -28,15 +29,12 @@ export const clientOptions = (): Option[] => [
   new Option('-o, --output <FORMAT>', 'print the result for programs').choices(['json', 'yaml']),
 ]
 
-export const examples = (...lines: string[]): string =>
-  `\nExamples:\n${lines.map((line) => `  cellplane ${line}`).join('\n')}`
-
 /**
- * Gives `command` its action. `work` gets the kubeconfig's workspace, then the command's arguments and flags.
+ * Gives `command` its action. `work` gets the kubeconfig's workspace, then the command's arguments, its flags and itself.
  * A command that leads elsewhere sets `anywhere`, so that it can leave a workspace that has been deleted.
  */
 export function talksToHub<Inputs extends unknown[]>(
-  command: Command,
+  command: CliCommand,
   work: (hub: HubClient, ...inputs: Inputs) => Result | Promise<Result>,
   { anywhere = false } = {},
 ): void {
@@ -46,7 +44,7 @@ export function talksToHub<Inputs extends unknown[]>(
     const hub = await HubClient.connect({ file: kubeconfig, context }, !anywhere)
     try {
       const { value, lines, failure, format } = await work(hub, ...(inputs as Inputs))
-      await report(output ?? format, value, lines)
+      await command.terminal.report(output ?? format, value, lines)
       if (failure) throw new Error(failure)
     } finally {
       await hub.close()

@@ -1,22 +1,7 @@
 import { printable } from '../runtime/log.js'
-import { stringifyYaml } from '../runtime/yaml.js'
 
 export type Format = 'json' | 'yaml'
 export type Lines = readonly string[]
-
-/** Much of what is printed was written by other users, so no line may carry a control character. */
-export function print(lines: Lines): void {
-  process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(''))
-}
-
-/** Prints `value` in the format that was asked for, or else the lines that are meant for people. */
-export async function report(format: Format | undefined, value: unknown, lines: Lines): Promise<void> {
-  if (!format) return print(lines)
-  const text = format === 'json' ? JSON.stringify(value, null, 4) : await stringifyYaml(value)
-  // Not through `print`: an escape would change the meaning of unquoted YAML.
-  if (format === 'yaml') process.stdout.write(text)
-  else print(text.split('\n'))
-}
 
 /** Several objects, as kubectl prints them. */
 export const asList = (items: readonly unknown[]) => ({ apiVersion: 'v1', kind: 'List', items })

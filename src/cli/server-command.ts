@@ -2,6 +2,7 @@
 import { Option, type Command } from 'commander'
 import { messageOf } from '../runtime/errors.js'
 import { getOwn, valueAt } from '../runtime/json.js'
+import type { CliCommand } from './cli-command.js'
 import { clientOptions } from './client-command.js'
 import { address, externalUrl, nonEmpty, type Address } from './flags.js'
 
@@ -18,7 +19,7 @@ function refuseClientOptions(command: Command): void {
   if (given) command.error(`error: ${command.name()} takes no ${given.long}`)
 }
 
-export function withServerOptions(command: Command, defaultDataDir: string): Command {
+export function withServerOptions(command: CliCommand, defaultDataDir: string): CliCommand {
   const listen = new Option('--listen <HOST:PORT>', 'the address to serve TLS on; port 0 takes a free one')
   return command
     .option('--data-dir <DIR>', 'holds the store, the certificates and admin.kubeconfig', nonEmpty, defaultDataDir)
@@ -45,13 +46,6 @@ export function startFailure(error: unknown, { listen, dataDir }: ServerFlags): 
   if (code === 'UNUSABLE_STORE') return new Error(`${messageOf(error)}; --data-dir chooses another folder`)
   if (syscall !== 'mkdir') return error
   return new Error(`cannot use the folder ${dataDir}: ${messageOf(error)}; choose another with --data-dir`)
-}
-
-/** Aborts on Ctrl-C and its like. A signal may come twice, from the terminal and through npm, so repeats are ignored. */
-export function stopSignal(): AbortSignal {
-  const stop = new AbortController()
-  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort())
-  return stop.signal
 }
 
 export const aborted = (signal: AbortSignal): Promise<unknown> =>

@@ -7,7 +7,7 @@ import { startSyncer } from '../../src/demo/syncer-process.js'
 import { clientOf } from '../../src/demo/targets.js'
 import { startHub } from '../../src/hub/index.js'
 import { createLogger } from '../../src/runtime/log.js'
-import { cellplaneFor } from '../support/cli.js'
+import { cellplaneFor, failure, rowsOf } from '../support/cli.js'
 import { eventually } from '../support/eventually.js'
 import { scratchDir } from '../support/process.js'
 
@@ -17,19 +17,12 @@ const cluster = await startSimulatedCluster('1.20', scratchDir(), log)
 const api = await clientOf(hub.kubeconfigPath)
 t.teardown(() => Promise.all([api.close(), hub.close(), cluster.close()]))
 
-const failure = (message) => ({ code: 1, stdout: '', stderr: `error: ${message}\n` })
-const rowsOf = (text) =>
-  text
-    .trim()
-    .split('\n')
-    .map((line) => line.trim().split(/ {3,}/))
-
 /** Someone with a folder and a copy of the admin's kubeconfig. */
 function aUser() {
   const folder = scratchDir()
   const kubeconfig = join(folder, 'config')
   copyFileSync(hub.kubeconfigPath, kubeconfig)
-  return { folder, kubeconfig, cellplane: cellplaneFor(kubeconfig, folder) }
+  return { folder, kubeconfig, cellplane: cellplaneFor(kubeconfig) }
 }
 
 t.test('workspaces are created, entered, shown and left', async (t) => {
@@ -102,7 +95,7 @@ t.test('target add and cell change only what they are given', async (t) => {
 
   const before = readFileSync(kubeconfig, 'utf8')
   t.match(
-    (await cellplane.attempt('target add b --syncer-kubeconfig config')).stderr,
+    (await cellplane.attempt(`target add b --syncer-kubeconfig ${kubeconfig}`)).stderr,
     /config exists and is not a syncer's kubeconfig/,
   )
   t.equal(readFileSync(kubeconfig, 'utf8'), before)
@@ -139,8 +132,8 @@ t.test('from joining a cluster to knowing where a workload runs, and why not', a
   )
   t.match(await cellplane.attempt('status deploy/web --timeout 1s'), { code: 1, stderr: /is still Pending after 1s/ })
 
-  const joining = await cellplane('target add old --cell zone=a --syncer-kubeconfig old.kubeconfig')
-  t.match(joining, 'cellplane-syncer --hub-kubeconfig old.kubeconfig --cluster-kubeconfig')
+  const joining = await cellplane(`target add old --cell zone=a --syncer-kubeconfig ${folder}/old.kubeconfig`)
+  t.match(joining, `cellplane-syncer --hub-kubeconfig ${folder}/old.kubeconfig --cluster-kubeconfig`)
   t.equal(statSync(join(folder, 'old.kubeconfig')).mode & 0o777, 0o600)
   t.teardown(startSyncer(join(folder, 'old.kubeconfig'), cluster.kubeconfigPath, join(folder, 'log')).close)
   t.strictSame(rowsOf(await cellplane('status Deployment.v1.apps/web --wait'))[3].slice(0, 4), [

@@ -1,10 +1,9 @@
 import { statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
-import { cellplaneFor, startCellplane } from '../support/cli.js'
+import { cellplaneFor, failure, startCommand } from '../support/cli.js'
 import { freePort, scratchDir } from '../support/process.js'
 
-const failure = (message) => ({ code: 1, stdout: '', stderr: `error: ${message}\n` })
 const { attempt } = cellplaneFor(undefined)
 
 t.test('serve runs until it is told to stop, and its troubles are one line each', async (t) => {
@@ -12,8 +11,8 @@ t.test('serve runs until it is told to stop, and its troubles are one line each'
   const kubeconfig = join(dataDir, 'admin.kubeconfig')
   const port = await freePort()
   const cellplane = cellplaneFor(kubeconfig)
-  const hub = startCellplane(`serve --data-dir ${dataDir} --listen 127.0.0.1:${port}`)
-  t.teardown(hub.kill)
+  const hub = startCommand(`serve --data-dir ${dataDir} --listen 127.0.0.1:${port}`)
+  t.teardown(hub.stop)
   await hub.waitForOutput(/target add/)
   t.match(hub.stdout(), `The hub is serving at https://127.0.0.1:${port}\n`)
   t.match(hub.stdout(), `export KUBECONFIG=${kubeconfig}\n`)
@@ -30,7 +29,7 @@ t.test('serve runs until it is told to stop, and its troubles are one line each'
   )
   t.match((await attempt(`serve --data-dir ${kubeconfig}`)).stderr, /^error: cannot use the folder .* --data-dir\n$/)
 
-  t.match(await hub.stop('SIGINT'), { code: 0, stderr: /^$/ })
+  t.match(await hub.stop(), { code: 0, stderr: /^$/ })
   t.strictSame(
     await cellplane.attempt('target list'),
     failure(
@@ -43,8 +42,8 @@ t.test('serve runs until it is told to stop, and its troubles are one line each'
     stderr: 'error: the data folder holds a hub with targets of its own; give the demo another with --data-dir\n',
   })
 
-  const other = startCellplane(`serve --data-dir ${scratchDir()} --listen 127.0.0.1:${port}`)
-  t.teardown(other.kill)
+  const other = startCommand(`serve --data-dir ${scratchDir()} --listen 127.0.0.1:${port}`)
+  t.teardown(other.stop)
   await other.waitForOutput(/target add/)
   t.match(
     (await cellplane.attempt('target list')).stderr,
@@ -56,7 +55,7 @@ t.test('a mistake on the command line is one line that says what was expected', 
   const folder = scratchDir()
   writeFileSync(join(folder, 'broken'), 'users:\n- token: "secret\n')
   const mistakes = {
-    'ws list': /\.kube\/config: there is no such file; set KUBECONFIG or --kubeconfig/,
+    'ws list': /no-kubeconfig: there is no such file; set KUBECONFIG or --kubeconfig/,
     [`--kubeconfig ${folder}/broken ws list`]: /broken: yaml: line \d: (?!.*secret)/,
     'serve --listen 6443': /'6443' is invalid. Expected HOST:PORT/,
     'demo --kubeconfig x': /demo takes no --kubeconfig/,

@@ -1,11 +1,11 @@
-import type { Command } from 'commander'
 import { createHash } from 'node:crypto'
 import type { LabelSelector } from '../../../apis/meta.js'
 import { placements, type Placement } from '../../../apis/scheduling/placement.js'
 import { formatSelector } from '../../runtime/selectors.js'
 import { jsonEqual } from '../../runtime/json.js'
 import { poll } from '../../runtime/poll.js'
-import { examples, talksToHub, type Result } from '../client-command.js'
+import type { CliCommand } from '../cli-command.js'
+import { talksToHub, type Result } from '../client-command.js'
 import { selector, targetCount } from '../flags.js'
 import type { HubClient } from '../hub-client.js'
 import { invocation, section } from '../output.js'
@@ -64,15 +64,12 @@ async function compute(hub: HubClient, path: string | undefined, flags: ComputeF
   return { value: judged ?? written, lines }
 }
 
-export function addBind(program: Command): void {
-  const help = examples(
-    'bind compute --targets All',
-    'bind compute root:infra --targets 2 --namespace-selector app=web',
-  )
+export function addBind(program: CliCommand): void {
+  const help = ['bind compute --targets All', 'bind compute root:infra --targets 2 --namespace-selector app=web']
   const bind = program
     .command('bind')
     .description('connect the current workspace to targets')
-    .addHelpText('after', help)
+    .examples(...help)
   talksToHub(
     bind
       .command('compute')
@@ -81,7 +78,7 @@ export function addBind(program: Command): void {
       .option('--targets <N|All>', 'how many targets each namespace gets (1 for a new Placement)', targetCount)
       .option('--namespace-selector <SELECTOR>', 'only the namespaces with these labels', selector)
       .option('--location-selector <SELECTOR>', 'only the targets of Locations with these labels', selector)
-      .addHelpText('after', help),
+      .examples(...help),
     compute,
   )
 }

@@ -1,9 +1,9 @@
-import type { Command } from 'commander'
 import { placements, type Move } from '../../../apis/scheduling/placement.js'
 import { isReady, syncTargets, type SyncTarget } from '../../../apis/workload/sync-target.js'
 import { getOwn } from '../../runtime/json.js'
 import { resourcePath } from '../../runtime/resource-path.js'
-import { examples, talksToHub, type Result } from '../client-command.js'
+import type { CliCommand } from '../cli-command.js'
+import { talksToHub, type Result } from '../client-command.js'
 import { cell, cellType, type Pair } from '../flags.js'
 import type { HubClient } from '../hub-client.js'
 import { invocation, listed, section, table } from '../output.js'
@@ -75,12 +75,12 @@ async function setCell(
   return { value: { changes }, lines }
 }
 
-export function addCell(program: Command): void {
+export function addCell(program: CliCommand): void {
   const command = program
     .command('cell')
     .description('group targets into cells, such as networks or zones, which Placements obey')
-    .addHelpText('after', examples('cell add network=vpc-1 edge-1 edge-2 --dry-run', 'cell remove network edge-2'))
-  const onTargets = (change: Command) =>
+    .examples('cell add network=vpc-1 edge-1 edge-2 --dry-run', 'cell remove network edge-2')
+  const onTargets = (change: CliCommand) =>
     change
       .argument('<TARGET...>', 'the names of SyncTargets')
       .option('--dry-run', 'change nothing, and say which namespaces would move')

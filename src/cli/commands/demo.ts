@@ -1,11 +1,10 @@
-import { InvalidArgumentError, type Command } from 'commander'
+import { InvalidArgumentError } from 'commander'
 import { valueAt } from '../../runtime/json.js'
 import { dnsLabelProblems } from '../../runtime/names.js'
-import { examples } from '../client-command.js'
+import type { CliCommand } from '../cli-command.js'
 import { demoReport } from '../demo-report.js'
 import { distinct, pair, type Address, type Pair } from '../flags.js'
-import { print } from '../output.js'
-import { aborted, startFailure, stopSignal, withServerOptions, type ServerFlags } from '../server-command.js'
+import { aborted, startFailure, withServerOptions, type ServerFlags } from '../server-command.js'
 
 interface DemoFlags extends ServerFlags {
   cluster?: Pair[]
@@ -17,21 +16,23 @@ function cluster(text: string): Pair {
   throw new InvalidArgumentError('Expected a NAME of lower-case letters, digits and hyphens.')
 }
 
-async function demo(flags: DemoFlags, command: Command): Promise<void> {
-  const signal = stopSignal()
-  print([
+async function demo(flags: DemoFlags, command: CliCommand): Promise<void> {
+  const { terminal } = command
+  const signal = terminal.io.stopSignal()
+  terminal.print([
     `Starting a hub, ${flags.cluster ? 'and a syncer for each of your clusters' : 'three simulated clusters and their syncers'}...`,
   ])
   const { startDemo } = await import('../../demo/index.js')
   const clusters = flags.cluster?.map(([name, kubeconfig]) => ({ name, kubeconfig }))
-  const start = (listen: Address) => startDemo({ ...flags, listen, clusters, signal, warn: (line) => print([line]) })
+  const start = (listen: Address) =>
+    startDemo({ ...flags, listen, clusters, signal, warn: (line) => terminal.print([line]) })
   const mayMove = command.getOptionValueSource('listen') === 'default' && !flags.externalUrl
   try {
     const running = await start(flags.listen).catch((error) => {
       if (mayMove && valueAt(error, ['code']) === 'EADDRINUSE') return start({ ...flags.listen, port: 0 })
       throw error
     })
-    print(demoReport(running))
+    terminal.print(demoReport(running))
     await aborted(signal)
     await running.close()
   } catch (error) {
@@ -39,7 +40,7 @@ async function demo(flags: DemoFlags, command: Command): Promise<void> {
   }
 }
 
-export function addDemo(program: Command): void {
+export function addDemo(program: CliCommand): void {
   const command = program
     .command('demo')
     .description('run a hub, three simulated clusters of different ages and an example app')
@@ -49,6 +50,6 @@ export function addDemo(program: Command): void {
       'use this real cluster in place of the simulated ones (repeatable)',
       distinct(cluster),
     )
-    .addHelpText('after', examples('demo', 'demo --cluster old=old.kubeconfig --cluster new=new.kubeconfig'))
+    .examples('demo', 'demo --cluster old=old.kubeconfig --cluster new=new.kubeconfig')
     .action(demo)
 }

@@ -1,17 +1,18 @@
-import type { Command } from 'commander'
 import { resolve } from 'node:path'
 import { createLogger } from '../../runtime/log.js'
-import { examples } from '../client-command.js'
-import { invocation, print, section, shellWord } from '../output.js'
-import { aborted, startFailure, stopSignal, withServerOptions, type ServerFlags } from '../server-command.js'
+import type { CliCommand } from '../cli-command.js'
+import { invocation, section, shellWord } from '../output.js'
+import { aborted, startFailure, withServerOptions, type ServerFlags } from '../server-command.js'
 
-async function serve(flags: ServerFlags): Promise<void> {
-  const stop = stopSignal()
+async function serve(flags: ServerFlags, { terminal }: CliCommand): Promise<void> {
+  const stop = terminal.io.stopSignal()
   const { startHub } = await import('../../hub/index.js')
-  const hub = await startHub({ ...flags, log: createLogger() }).catch((error) => {
-    throw startFailure(error, flags)
-  })
-  print([
+  const hub = await startHub({ ...flags, log: createLogger((line) => terminal.io.stderr.write(line)) }).catch(
+    (error) => {
+      throw startFailure(error, flags)
+    },
+  )
+  terminal.print([
     `The hub is serving at ${hub.url}`,
     ...section('To use it, and to join a cluster:', [
       `export KUBECONFIG=${shellWord(resolve(hub.kubeconfigPath))}`,
@@ -22,8 +23,8 @@ async function serve(flags: ServerFlags): Promise<void> {
   await hub.close()
 }
 
-export function addServe(program: Command): void {
+export function addServe(program: CliCommand): void {
   withServerOptions(program.command('serve').description('run the hub'), '.cellplane')
-    .addHelpText('after', examples('serve', 'serve --listen 0.0.0.0:6443 --external-url https://hub.example.com:6443'))
+    .examples('serve', 'serve --listen 0.0.0.0:6443 --external-url https://hub.example.com:6443')
     .action(serve)
 }

@@ -1,7 +1,8 @@
-import { Option, type Command } from 'commander'
+import { Option } from 'commander'
 import { humanDuration } from '../../runtime/duration.js'
 import { poll } from '../../runtime/poll.js'
-import { examples, talksToHub, type Result } from '../client-command.js'
+import type { CliCommand } from '../cli-command.js'
+import { talksToHub, type Result } from '../client-command.js'
 import { duration, kindAndName, nonEmpty, type Pair } from '../flags.js'
 import type { HubClient } from '../hub-client.js'
 import { headedTable, section } from '../output.js'
@@ -53,7 +54,7 @@ async function status(hub: HubClient, [word, name]: Pair, flags: StatusFlags): P
   return { value, lines: linesOf(value), failure: flags.wait ? failureOf(value, flags.timeout) : undefined }
 }
 
-export function addStatus(program: Command): void {
+export function addStatus(program: CliCommand): void {
   const timeout = new Option('--timeout <TIME>', 'how long to wait; implies --wait')
   talksToHub(
     program
@@ -63,10 +64,7 @@ export function addStatus(program: Command): void {
       .option('-n, --namespace <NS>', "the object's namespace (default: the context's)", nonEmpty)
       .option('--wait', 'wait until all its targets hold it; fail if one is Blocked or Failed, or time is up')
       .addOption(timeout.argParser(duration).default(120_000, '2m').implies({ wait: true }))
-      .addHelpText(
-        'after',
-        examples('status cronjob/report -n shop', 'status deploy/web -n shop --wait --timeout 30s'),
-      ),
+      .examples('status cronjob/report -n shop', 'status deploy/web -n shop --wait --timeout 30s'),
     status,
   )
 }

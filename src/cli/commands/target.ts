@@ -1,4 +1,3 @@
-import type { Command } from 'commander'
 import { readFile, stat } from 'node:fs/promises'
 import { placements } from '../../../apis/scheduling/placement.js'
 import { isReady, syncTargets, type SyncerCredential, type SyncTarget } from '../../../apis/workload/sync-target.js'
@@ -6,7 +5,8 @@ import { hasReason, messageOf } from '../../runtime/errors.js'
 import { jsonEqual } from '../../runtime/json.js'
 import { kubeconfigText, writePrivateFile } from '../../runtime/kubeconfig.js'
 import { resourcePath } from '../../runtime/resource-path.js'
-import { examples, talksToHub, type Result } from '../client-command.js'
+import type { CliCommand } from '../cli-command.js'
+import { talksToHub, type Result } from '../client-command.js'
 import { cell, distinct, nonEmpty, pair, repeated, type Pair } from '../flags.js'
 import type { HubClient } from '../hub-client.js'
 import { asList, invocation, section, shellWord } from '../output.js'
@@ -108,12 +108,12 @@ async function describe(hub: HubClient, name: string): Promise<Result> {
   return { value: target, lines: describeTarget(target) }
 }
 
-export function addTarget(program: Command): void {
+export function addTarget(program: CliCommand): void {
   const addExample = 'target add edge-1 --cell network=vpc-1 --syncer-kubeconfig edge-1-syncer.kubeconfig'
   const target = program
     .command('target')
     .description('join physical clusters to the current workspace, and see how they are')
-    .addHelpText('after', examples(addExample, 'target describe edge-1'))
+    .examples(addExample, 'target describe edge-1')
   const label = pair('K=V, such as tier=edge', { mayBeEmpty: true })
 
   talksToHub(
@@ -129,7 +129,7 @@ export function addTarget(program: Command): void {
         repeated(nonEmpty),
       )
       .option('--syncer-kubeconfig <FILE>', 'write the kubeconfig with which its syncer reaches the hub', nonEmpty)
-      .addHelpText('after', examples(addExample, 'target add edge-1 --label tier=edge')),
+      .examples(addExample, 'target add edge-1 --label tier=edge'),
     add,
   )
   talksToHub(target.command('list').description('list the targets with their health, versions and cells'), list)

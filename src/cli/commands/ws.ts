@@ -1,11 +1,11 @@
-import type { Command } from 'commander'
 import { workspaces, type Workspace } from '../../../apis/tenancy/workspace.js'
 import { timeSince } from '../../runtime/duration.js'
 import { hasReason } from '../../runtime/errors.js'
 import { kubeconfigDocument } from '../../runtime/kubeconfig-files.js'
 import { poll } from '../../runtime/poll.js'
 import { withFilesInlined } from '../../runtime/quick-connection.js'
-import { examples, talksToHub, type Result } from '../client-command.js'
+import type { CliCommand } from '../cli-command.js'
+import { talksToHub, type Result } from '../client-command.js'
 import type { HubClient } from '../hub-client.js'
 import { asList, invocation, table } from '../output.js'
 
@@ -94,11 +94,11 @@ async function kubeconfig(hub: HubClient, path: string): Promise<Result> {
   return { value: kubeconfigDocument(name, { context: {}, cluster, user }), lines: [], format: 'yaml' }
 }
 
-export function addWs(program: Command): void {
+export function addWs(program: CliCommand): void {
   const ws = program
     .command('ws')
     .description('create workspaces and move between them')
-    .addHelpText('after', examples('ws create team --enter', 'ws use ..', 'ws kubeconfig root:team > team.kubeconfig'))
+    .examples('ws create team --enter', 'ws use ..', 'ws kubeconfig root:team > team.kubeconfig')
   const pathHelp = 'absolute (root:team), relative (team:web), or .. for the parent'
 
   talksToHub(

@@ -1,0 +1,49 @@
+import { CommanderError } from 'commander'
+import { packageVersion } from '../demo/package-files.js'
+import { messageOf } from '../runtime/errors.js'
+import { CliCommand } from './cli-command.js'
+import { clientOptions } from './client-command.js'
+import { addBind } from './commands/bind.js'
+import { addCell } from './commands/cell.js'
+import { addDemo } from './commands/demo.js'
+import { addServe } from './commands/serve.js'
+import { addStatus } from './commands/status.js'
+import { addTarget } from './commands/target.js'
+import { addWs } from './commands/ws.js'
+import { Terminal, type Io } from './terminal.js'
+
+function programFor(terminal: Terminal): CliCommand {
+  const { stdout, stderr } = terminal.io
+  const program = new CliCommand('cellplane', terminal)
+    .description('One Kubernetes API endpoint in front of many clusters of different ages.')
+    .version(packageVersion(), '--version', "print cellplane's version")
+    .exitOverride()
+    .configureOutput({
+      writeOut: (text) => stdout.write(text),
+      writeErr: (text) => stderr.write(text),
+      outputError: (text) => terminal.fail(`${text} (see --help)`),
+    })
+    .examples(
+      'demo',
+      'serve',
+      'target add edge-1 --syncer-kubeconfig edge-1-syncer.kubeconfig',
+      'bind compute --targets All',
+      'status deployment/web --wait',
+    )
+  for (const option of clientOptions()) program.addOption(option)
+  for (const add of [addServe, addDemo, addWs, addTarget, addCell, addBind, addStatus]) add(program)
+  return program
+}
+
+/** Runs one command line, given without the program's name. Gives the exit code, and never throws. */
+export async function run(argv: readonly string[], io: Io): Promise<number> {
+  const terminal = new Terminal(io)
+  try {
+    await programFor(terminal).parseAsync(argv, { from: 'user' })
+    return 0
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode
+    terminal.fail(`error: ${messageOf(error)}`)
+    return 1
+  }
+}
