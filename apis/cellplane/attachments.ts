@@ -1,7 +1,7 @@
-/** What the hub stores apart from the objects that refer to it, named by hash and served to no user. */
-import { define, object, opaque, required, type ObjectOf } from '../define.js'
+/** What the hub stores apart from the objects that refer to it, and serves to no user. */
+import { define, integer, list, object, opaque, required, type ObjectOf } from '../define.js'
 import { GROUP } from './names.js'
-import type { OrderBody, Shape } from './syncer-protocol.js'
+import type { FieldFinding, OrderBody, Shape } from './syncer-protocol.js'
 
 export const deliveryBodies = define(
   GROUP,
@@ -20,3 +20,23 @@ export const clusterShapes = define(
   }),
 )
 export type ClusterShape = ObjectOf<typeof clusterShapes>
+
+export const stampCounters = define(
+  GROUP,
+  'StampCounter',
+  'Cluster',
+  object('The stamps of the SyncTarget whose UID is its name.', {
+    spec: required(object('The counter.', { newest: required(integer('The last stamp given.')) })),
+  }),
+)
+
+export const fieldReports = define(
+  GROUP,
+  'FieldReport',
+  'Cluster',
+  object('Which fields survive on the SyncTarget whose UID is its name.', {
+    spec: required(
+      object('The report.', { findings: required(list('One for each resource.', opaque<FieldFinding>('A finding.'))) }),
+    ),
+  }),
+)

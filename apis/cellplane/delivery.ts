@@ -1,4 +1,4 @@
-import { boolean, choice, define, integer, list, object, opaque, required, string } from '../define.js'
+import { boolean, choice, define, integer, list, object, opaque, required, string, time } from '../define.js'
 import type { ObjectOf, ValueOf } from '../define.js'
 import { GROUP } from './names.js'
 
@@ -51,6 +51,9 @@ export const deliveries = define(
         keepClaims: boolean('With Delete: no claim may go, nor a namespace that holds one.'),
         orphan: boolean('With Delete: what the copy owns on the target stays.'),
         hash: string('Identifies what is to be applied. Only with Apply.'),
+        unscaledHash: string('The same without its replica count, for which a rollout does not wait.'),
+        replicas: integer('The replica count in it.'),
+        orderedAt: time('When it was ordered.'),
         droppedFields: list('The fields that the hub left out of it, because the target cannot hold them.', string()),
       }),
     ),
@@ -60,6 +63,10 @@ export const deliveries = define(
         version: string('The version that was negotiated for the object.'),
         namespace: string('The namespace on the target.'),
         overrides: list('The Overrides that shaped the copy, in the order applied.', string()),
+        references: list(
+          'The objects, as Kind/name, that the copy may need, in this version or an earlier one.',
+          string(),
+        ),
         standing: object('While the hub makes the Delivery wait: how the order that stands has fared.', outcome),
         lostFields: list('The fields that the target cannot hold.', string()),
         copy,
@@ -70,3 +77,19 @@ export const deliveries = define(
 )
 export type Delivery = ObjectOf<typeof deliveries>
 export type DeliveryStatus = Delivery['status']
+
+/** Such an order ends its Delivery once it is confirmed. */
+export const isRemoval = ({ action }: Delivery['spec']): boolean => action === 'Delete' || action === 'Release'
+
+/** An item of the answer to a POST on a SyncTarget's `deliveries` subresource: a Delivery that is not yet settled. */
+export interface OpenDelivery extends Pick<DeliveryStatus, 'phase' | 'reason' | 'message'> {
+  /** The path of its workspace, or its id once that is gone. */
+  workspace: string
+  namespace: string
+  kind: string
+  name: string
+  action: Delivery['spec']['action']
+  /** While the hub makes it wait: the phase of the order that stands. */
+  standing?: DeliveryStatus['phase']
+  hasCopy: boolean
+}

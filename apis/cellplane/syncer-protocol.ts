@@ -12,6 +12,7 @@ export const syncerPaths = {
   /**
    * List and watch: the one SyncTarget. Its `status.syncedResources[].versions` are the hub's offers. While
    * `spec.paused`, the syncer writes nothing to the cluster, not even against drift, and goes on reporting each copy.
+   * Only Release orders, which change no workload and need no stamp, are still carried out.
    */
   target: '/clusters/*/apis/workload.kcp.io/v1alpha1/synctargets',
   /** List and watch: the target's Orders, from all workspaces, each annotated with its workspace's id. */
@@ -94,6 +95,13 @@ export interface ImportedApi extends GroupResource {
   message?: string
 }
 
+/** What dry runs have shown of one resource's negotiated version. Paths have `[]` for the indexes of lists. */
+export interface FieldFinding extends GroupResource {
+  version: string
+  droppedFields: string[]
+  verifiedFields: string[]
+}
+
 /** The most strays, or changes of a Takeover, that a report may name. */
 export const MOST_NAMED = 500
 
@@ -110,6 +118,8 @@ export interface TargetReport extends Pick<
   /** What the cluster forbids the syncer, such as `list widgets.example.com`. Shown in the condition SyncerAuthorized. */
   missingRights?: string[]
   imports?: ImportedApi[]
+  /** All that the syncer knows: they replace those reported before. */
+  findings?: FieldFinding[]
   /**
    * Copies with this target's marks and no order, judged from whole lists of both. The syncer deletes one only while it
    * is still a stray and its UID is in `spec.prune`, and a namespace only once it holds no other copy and no claim.
@@ -159,7 +169,10 @@ export function resourceOfOrder({ spec }: Delivery): GroupResource {
  * The outcome of an Order. It replaces `copy` and `fingerprint`; under Hold it changes nothing else. `lostFields` are
  * those that the cluster dropped: the hub adds those that it foresaw.
  */
-export interface OrderReport extends Omit<DeliveryStatus, 'version' | 'namespace' | 'overrides' | 'standing'> {
+export interface OrderReport extends Omit<
+  DeliveryStatus,
+  'version' | 'namespace' | 'overrides' | 'references' | 'standing'
+> {
   /** The `metadata.uid` and `metadata.generation` of the Delivery that this answers. */
   uid: string
   generation: number

@@ -5,25 +5,28 @@ import { apiVersionOfOffer, CLUSTER_UID_HEADER, syncerPaths } from '../../../api
 import { syncTargets, type TargetRef } from '../../../apis/workload/sync-target.js'
 import { shapeOf } from '../../../schemas/shape.js'
 import { authorizeSync } from '../../auth/authorize.js'
+import type { TargetIndex } from '../../controllers/deliveries/target-index.js'
+import { addressOfTarget } from '../../controllers/targets/read.js'
+import type { ShapeShelf } from '../../controllers/targets/shapes.js'
 import { findApi, storageApi } from '../../registry/api.js'
 import { deliveryKind } from '../../registry/kinds/own/delivery.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { list } from '../../registry/listing.js'
 import type { LocalClient } from '../../registry/local-client.js'
-import type { Selection } from '../../registry/selection.js'
 import type { Stored } from '../../registry/stored.js'
-import { labelRouter, type WatchQuery } from '../../registry/watching.js'
+import { labelRouter } from '../../registry/watching.js'
 import { errors } from '../../runtime/errors.js'
 import { readObject } from '../body.js'
 import type { Exchange, Service } from '../exchange.js'
 import { listOptions } from '../options.js'
 import { sendJson, sendList } from '../responses.js'
 import { isSet, parseResourcePath, splitWorkspace } from '../url.js'
-import { wholeView, withWorkspace, type View } from '../views.js'
+import { wholeView, withWorkspace } from '../views.js'
 import { streamWatch } from '../watch-stream.js'
-import { readOrderReport, readTargetReport } from './messages.js'
-import { confirmDeletion, orderOf, recordOrderReport } from './orders.js'
-import { addressOfTarget, checkCluster, recordTargetReport, renewLease } from './target-reports.js'
+import { readOrderReport, readStampRequest, readTargetReport } from './messages.js'
+import { confirmRemoval, orderOf, recordOrderReport } from './orders.js'
+import { nextStamp } from './stamps.js'
+import { checkCluster, recordTargetReport, renewLease } from './target-reports.js'
 
 export interface SyncerTimers {
   /** How often syncers are asked to renew their Lease. */
@@ -32,38 +35,38 @@ export interface SyncerTimers {
   silenceMs: number
 }
 
-interface SyncerCall {
-  exchange: Exchange
+export interface EndpointParts {
   client: LocalClient
-  target: TargetRef
   timers: SyncerTimers
+  index: TargetIndex
+  shapes: ShapeShelf
+}
+
+interface SyncerCall extends EndpointParts {
+  exchange: Exchange
+  target: TargetRef
 }
 
 const byTarget = labelRouter(labels.targetUID)
 
-async function listOrWatch(
-  { exchange, client }: SyncerCall,
-  selection: Selection,
-  view: View,
-  route?: WatchQuery['route'],
-) {
-  if (isSet(exchange.query, 'watch')) return streamWatch(exchange, client.registry, selection, view, route)
+function serveTarget({ exchange, client, target }: SyncerCall): Promise<void> {
+  const api = storageApi(syncTargetKind)
+  const matches = ({ object }: Stored) => object.metadata.uid === target.uid
+  const [selection, view] = [{ api, ...addressOfTarget(target), matches }, wholeView(api, withWorkspace)]
+  if (isSet(exchange.query, 'watch')) return streamWatch(exchange, client.registry, selection, view)
   const listing = list(client.registry.store, selection, listOptions(exchange.query))
   return sendList(exchange, { metadata: listing.metadata, pages: listing }, view)
 }
 
-function serveTarget(call: SyncerCall): Promise<void> {
-  const api = storageApi(syncTargetKind)
-  const matches = ({ object }: Stored) => object.metadata.uid === call.target.uid
-  return listOrWatch(call, { api, ...addressOfTarget(call.target), matches }, wholeView(api, withWorkspace))
-}
-
-function serveOrders(call: SyncerCall): Promise<void> {
-  const { client, target } = call
+function serveOrders({ exchange, client, target, index }: SyncerCall): Promise<void> {
   const api = storageApi(deliveryKind)
   const matches = (stored: Stored) => stored.labels?.[labels.targetUID] === target.uid
   const view = wholeView(api, (stored) => orderOf(client, stored as Stored<Delivery>))
-  return listOrWatch(call, { api, matches }, view, { by: byTarget, value: target.uid })
+  if (isSet(exchange.query, 'watch')) {
+    return streamWatch(exchange, client.registry, { api, matches }, view, { by: byTarget, value: target.uid })
+  }
+  const listing = index.list(target.uid, listOptions(exchange.query))
+  return sendList(exchange, { metadata: listing.metadata, pages: listing }, view)
 }
 
 async function serveShape({ exchange, client, target }: SyncerCall): Promise<void> {
@@ -82,9 +85,19 @@ const routes = new Map<string, (call: SyncerCall) => Promise<void>>([
   [`GET ${syncerPaths.shapes}`, serveShape],
   [
     `POST ${syncerPaths.reports}`,
-    async ({ exchange, client, target }) => {
-      await recordTargetReport(client, target, await readTargetReport((await readObject(exchange)).value))
+    async ({ exchange, client, shapes, target }) => {
+      await recordTargetReport(client, shapes, target, await readTargetReport((await readObject(exchange)).value))
       sendJson(exchange, 200, {})
+    },
+  ],
+  [
+    `POST ${syncerPaths.stamps}`,
+    async ({ exchange, client, target }) => {
+      sendJson(
+        exchange,
+        200,
+        await nextStamp(client, target, await readStampRequest((await readObject(exchange)).value)),
+      )
     },
   ],
   [
@@ -104,14 +117,15 @@ async function answerOrder({ exchange, client, target }: SyncerCall, segments: s
   if (route === `PUT ${path}/status`) {
     await recordOrderReport(client, target, address, await readOrderReport((await readObject(exchange)).value))
   } else if (route === `DELETE ${path}`) {
-    await confirmDeletion(client, target, address, exchange.query.get('uid'))
+    await confirmRemoval(client, target, address, exchange.query.get('uid'))
   } else {
     throw errors.noSuchRoute()
   }
   sendJson(exchange, 200, {})
 }
 
-export function syncerEndpoint(client: LocalClient, timers: SyncerTimers): Service {
+export function syncerEndpoint(parts: EndpointParts): Service {
+  const { client } = parts
   return async (exchange, [cluster = '', name = '', uid = '', ...segments]) => {
     const { request, user } = exchange
     const target = { cluster, name, uid }
@@ -122,7 +136,7 @@ export function syncerEndpoint(client: LocalClient, timers: SyncerTimers): Servi
     const claimed = request.headers[CLUSTER_UID_HEADER]
     if (typeof claimed === 'string') await checkCluster(client, target, object.status?.clusterUID, claimed)
 
-    const call = { exchange, client, target, timers }
+    const call = { ...parts, exchange, target }
     const route = `${request.method} /${segments.join('/')}`
     await (routes.get(route)?.(call) ?? answerOrder(call, segments, route))
   }

@@ -1,11 +1,22 @@
 /** Checks what a syncer sends. Its word is good for its own target only, and is not trusted to be well formed. */
 import type { ValidateFunction } from 'ajv'
-import type { OrderReport, TargetReport } from '../../../apis/cellplane/syncer-protocol.js'
+import {
+  MOST_NAMED,
+  type OrderReport,
+  type StampRequest,
+  type TargetReport,
+} from '../../../apis/cellplane/syncer-protocol.js'
+import type { SyncerCredentialRequest } from '../../../apis/workload/sync-target.js'
 import { errors } from '../../runtime/errors.js'
 
 const text = { type: 'string', maxLength: 4096 }
 const list = (items: object, maxItems = 1000) => ({ type: 'array', items, maxItems })
-const map = (additionalProperties: object) => ({ type: 'object', additionalProperties })
+const count = { type: 'integer', minimum: 0, maximum: 2 ** 52 }
+const map = (additionalProperties: object, maxProperties = 10_000) => ({
+  type: 'object',
+  additionalProperties,
+  maxProperties,
+})
 const struct = (properties: object, required: string[] = []) => ({ type: 'object', properties, required })
 
 const shape = { $ref: '#/$defs/shape' }
@@ -22,20 +33,35 @@ const negotiated = struct(
   ['group', 'resource', 'versions', 'state'],
 )
 
+const aboutResource = (properties: object, required: string[] = []) =>
+  struct({ group: text, resource: text, ...properties }, ['group', 'resource', ...required])
+const paths = list(text, 10_000)
+const finding = aboutResource({ version: text, droppedFields: paths, verifiedFields: paths }, [
+  'version',
+  'droppedFields',
+  'verifiedFields',
+])
+
+/** Strays and the takeover are checked further against the SyncTarget's schema. */
 const targetReport = {
   $defs: { shape: struct({ type: text, fields: map(shape), required: list(text), items: shape, values: shape }) },
   ...struct({
     kubernetesVersion: text,
-    capacity: map(text),
-    allocatable: map(text),
+    capacity: map(text, 200),
+    allocatable: map(text, 200),
     resources: list(negotiated),
     problem: text,
     warning: text,
+    missingRights: list(text),
+    imports: list(aboutResource({ definition: { type: 'object' }, message: text })),
+    findings: list(finding),
+    strays: struct({ named: list(aboutResource({}), MOST_NAMED), count }, ['named', 'count']),
+    takeover: { ...struct({ changes: list(aboutResource({}), MOST_NAMED) }), nullable: true },
   }),
 }
 
 /** The rest is checked against the Delivery's schema when it is stored. */
-const orderReport = struct({ uid: text, generation: { type: 'integer' }, message: text, lostFields: list(text) }, [
+const orderReport = struct({ uid: text, generation: { type: 'integer' }, lostFields: list(text) }, [
   'uid',
   'generation',
 ])
@@ -52,3 +78,11 @@ function reader<T>(name: string, schema: object): (body: unknown) => Promise<T> 
 
 export const readTargetReport = reader<TargetReport>('TargetReport', targetReport)
 export const readOrderReport = reader<OrderReport>('OrderReport', orderReport)
+export const readStampRequest = reader<StampRequest>(
+  'StampRequest',
+  struct({ newest: count, takeOver: text }, ['newest']),
+)
+export const readCredentialRequest = reader<SyncerCredentialRequest>(
+  'token request',
+  struct({ action: { enum: ['Rotate', 'Revoke'] } }),
+)

@@ -1,19 +1,25 @@
 /** What a syncer says about its cluster: who it is, that it is alive, and what it has negotiated. */
-import { createHash } from 'node:crypto'
 import { SYSTEM_NAMESPACE } from '../../../apis/cellplane/names.js'
-import type { Negotiated, TargetReport } from '../../../apis/cellplane/syncer-protocol.js'
-import { timestamp } from '../../../apis/meta.js'
-import { syncTargets, type SyncedResource, type TargetRef } from '../../../apis/workload/sync-target.js'
+import type { FieldFinding, Negotiated, TargetReport } from '../../../apis/cellplane/syncer-protocol.js'
+import { timestamp, type Condition, type GroupResource } from '../../../apis/meta.js'
+import {
+  syncTargets,
+  type SyncedResource,
+  type SyncTarget,
+  type TargetRef,
+} from '../../../apis/workload/sync-target.js'
+import { addressOfTarget, ownedByTarget, readTarget } from '../../controllers/targets/read.js'
+import { hashOfShape, type ShapeShelf } from '../../controllers/targets/shapes.js'
 import { leaseKind } from '../../registry/kinds/coordination/lease.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
-import { clusterShapeKind } from '../../registry/kinds/own/delivery.js'
+import { fieldReportKind } from '../../registry/kinds/own/delivery.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
-import type { LocalClient } from '../../registry/local-client.js'
+import { addressOf, type LocalClient } from '../../registry/local-client.js'
 import { condition, withConditions } from '../../runtime/conditions.js'
 import { errors } from '../../runtime/errors.js'
-import { canonicalJson, jsonEqual } from '../../runtime/json.js'
+import { jsonEqual } from '../../runtime/json.js'
 
-export const addressOfTarget = ({ cluster, name }: TargetRef) => ({ cluster, namespace: '', name })
+const LONGEST_MESSAGE = 4096
 
 /** Ties the target to the first cluster that it hears from, and refuses any other. */
 export async function checkCluster(client: LocalClient, ref: TargetRef, known: string | undefined, claimed: string) {
@@ -28,14 +34,11 @@ export async function checkCluster(client: LocalClient, ref: TargetRef, known: s
 }
 
 /** Stamped by the hub's clock, so that the syncer's does not matter. */
-export async function renewLease(
-  client: LocalClient,
-  { cluster, name, uid }: TargetRef,
-  silenceMs: number,
-): Promise<void> {
+export async function renewLease(client: LocalClient, ref: TargetRef, silenceMs: number): Promise<void> {
+  const { cluster, name, uid } = ref
   const renewTime = new Date().toISOString().replace('Z', '000Z')
   const spec = { holderIdentity: uid, leaseDurationSeconds: Math.ceil(silenceMs / 1000), renewTime }
-  const ownerReferences = [{ apiVersion: syncTargets.apiVersion, kind: syncTargets.kind, name, uid }]
+  const ownerReferences = ownedByTarget(ref)
   const renewed = await client.change(leaseKind, { cluster, namespace: SYSTEM_NAMESPACE, name }, (lease) => {
     lease.spec = spec
     lease.metadata.ownerReferences = ownerReferences
@@ -45,40 +48,72 @@ export async function renewLease(
   await client.ensure(leaseKind, cluster, { metadata: { name, namespace: SYSTEM_NAMESPACE, ownerReferences }, spec })
 }
 
-function answers(answer: Negotiated, { group, resource, versions }: SyncedResource): boolean {
-  const isOnOffer = answer.state === 'Incompatible' || versions.includes(answer.negotiatedVersion ?? '')
-  return answer.group === group && answer.resource === resource && jsonEqual(answer.versions, versions) && isOnOffer
+const isSameResource = (a: GroupResource, b: GroupResource) => a.group === b.group && a.resource === b.resource
+
+/** The first answer about each of the resources. */
+const among = <T extends GroupResource>(resources: readonly GroupResource[], answers: readonly T[]): T[] =>
+  resources.flatMap((resource) => answers.find((answer) => isSameResource(answer, resource)) ?? [])
+
+function answerTo(offer: SyncedResource, { resources }: TargetReport): Negotiated | undefined {
+  return resources?.find((answer) => {
+    const isOnOffer = answer.state === 'Incompatible' || offer.versions.includes(answer.negotiatedVersion ?? '')
+    return isSameResource(answer, offer) && jsonEqual(answer.versions, offer.versions) && isOnOffer
+  })
 }
 
-async function storeShape(client: LocalClient, cluster: string, { shape }: Negotiated): Promise<string | undefined> {
-  if (!shape) return undefined
-  const name = createHash('sha256').update(canonicalJson(shape)).digest('hex').slice(0, 32)
-  await client.ensure(clusterShapeKind, cluster, { metadata: { name }, spec: shape })
-  return name
+function conditionsOf({ problem, warning, missingRights = [] }: TargetReport): Condition[] {
+  const forbidden = `the cluster does not let the syncer ${missingRights.join(', ')}`.slice(0, LONGEST_MESSAGE)
+  return [
+    problem
+      ? condition('SyncerReady', false, 'SyncerProblem', problem)
+      : condition('SyncerReady', true, warning ? 'Degraded' : 'Working', warning),
+    missingRights.length > 0
+      ? condition('SyncerAuthorized', false, 'MissingRights', forbidden)
+      : condition('SyncerAuthorized', true, 'Authorized'),
+  ]
 }
 
-export async function recordTargetReport(client: LocalClient, ref: TargetRef, report: TargetReport): Promise<void> {
-  const { problem, warning } = report
-  const offers = (await client.get(syncTargetKind, addressOfTarget(ref)))?.status?.syncedResources ?? []
-  const relevant = offers.flatMap((offer) => report.resources?.find((answer) => answers(answer, offer)) ?? [])
-  const hashes = await Promise.all(relevant.map((answer) => storeShape(client, ref.cluster, answer)))
+function statusAfter({ status }: SyncTarget, report: TargetReport): SyncTarget['status'] {
+  const { strays, takeover } = report
   const settle = (offer: SyncedResource): SyncedResource => {
-    const i = relevant.findIndex((answer) => answers(answer, offer))
-    const answer = relevant[i]
+    const answer = answerTo(offer, report)
     if (!answer) return offer
-    const { state, negotiatedVersion, message } = answer
-    return { ...offer, state, negotiatedVersion, message, schemaHash: hashes[i] }
+    const { state, negotiatedVersion, message, shape } = answer
+    return { ...offer, state, negotiatedVersion, message, schemaHash: shape && hashOfShape(shape) }
   }
-  const ready = problem
-    ? condition('SyncerReady', false, 'SyncerProblem', problem)
-    : condition('SyncerReady', true, warning ? 'Degraded' : 'Working', warning)
-
-  await client.setStatus(syncTargetKind, addressOfTarget(ref), ({ status }) => ({
+  return {
     ...status,
     kubernetesVersion: report.kubernetesVersion ?? status?.kubernetesVersion,
     capacity: report.capacity ?? status?.capacity,
     allocatable: report.allocatable ?? status?.allocatable,
     syncedResources: status?.syncedResources?.map(settle),
-    conditions: withConditions(status?.conditions, [ready], timestamp()),
-  }))
+    ...(strays && { strays: strays.count > 0 ? strays.named : undefined, strayCount: strays.count || undefined }),
+    ...(takeover !== undefined && { takeover: takeover ?? undefined }),
+    conditions: withConditions(status?.conditions, conditionsOf(report), timestamp()),
+  }
+}
+
+async function recordFindings(client: LocalClient, ref: TargetRef, findings: FieldFinding[]): Promise<void> {
+  const metadata = { name: ref.uid, ownerReferences: ownedByTarget(ref) }
+  const address = addressOf(ref.cluster, { metadata })
+  const known = await client.change(fieldReportKind, address, (report) => (report.spec = { findings }))
+  if (!known) await client.ensure(fieldReportKind, ref.cluster, { metadata, spec: { findings } })
+}
+
+/** Keeps only what answers an offer or a request of the hub, so that a syncer cannot fill the store. */
+export async function recordTargetReport(
+  client: LocalClient,
+  shapes: ShapeShelf,
+  ref: TargetRef,
+  report: TargetReport,
+): Promise<void> {
+  const target = await readTarget(client, ref)
+  const offers = target?.status?.syncedResources ?? []
+  const reported = offers.flatMap((offer) => answerTo(offer, report)?.shape ?? [])
+  await shapes.add(ref.cluster, reported, () =>
+    client.setStatus(syncTargetKind, addressOfTarget(ref), (now) =>
+      now.metadata.uid === ref.uid ? statusAfter(now, report) : now.status,
+    ),
+  )
+  if (report.findings) await recordFindings(client, ref, among(offers, report.findings))
 }

@@ -1,4 +1,4 @@
-import { clusterShapes, deliveryBodies } from '../../../../apis/cellplane/attachments.js'
+import { clusterShapes, deliveryBodies, fieldReports, stampCounters } from '../../../../apis/cellplane/attachments.js'
 import { deliveries } from '../../../../apis/cellplane/delivery.js'
 import { ageColumn, column } from '../../columns.js'
 import { ownKind } from './own-kind.js'
@@ -27,3 +27,7 @@ export const deliveryKind = ownKind(deliveries, {
 export const deliveryBodyKind = ownKind(deliveryBodies, { access: 'hidden', outlivesScope: true })
 
 export const clusterShapeKind = ownKind(clusterShapes, { access: 'hidden' })
+
+export const stampCounterKind = ownKind(stampCounters, { access: 'hidden' })
+
+export const fieldReportKind = ownKind(fieldReports, { access: 'hidden' })
