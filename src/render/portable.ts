@@ -19,9 +19,10 @@ const HUB_MARKS = [
   'config.k8s.io/owning-inventory',
 ]
 
-const isHubMark = (key: string) => HUB_MARKS.some((mark) => (mark.endsWith('/') ? key.startsWith(mark) : key === mark))
+export const isHubMark = (key: string) =>
+  HUB_MARKS.some((mark) => (mark.endsWith('/') ? key.startsWith(mark) : key === mark))
 
-function withoutHubMarks(marks: Record<string, string> = {}): Record<string, string> | undefined {
+export function withoutHubMarks(marks: Record<string, string> = {}): Record<string, string> | undefined {
   const kept = Object.entries(marks).filter(([key]) => !isHubMark(key))
   return kept.length > 0 ? Object.fromEntries(kept) : undefined
 }

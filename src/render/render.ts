@@ -1,85 +1,120 @@
 /** The one pure function from an object on the hub to what a target should hold. */
 import type { DeliveryStatus } from '../../apis/cellplane/delivery.js'
-import { annotations, labels } from '../../apis/cellplane/names.js'
-import { apiVersionOfOffer, type OrderBody } from '../../apis/cellplane/syncer-protocol.js'
-import { qualified, type KubeObject } from '../../apis/meta.js'
-import { findApi, type Api } from '../registry/api.js'
+import { annotations, isSwitchedOn, isSystemNamespace, labels } from '../../apis/cellplane/names.js'
+import type { OrderBody } from '../../apis/cellplane/syncer-protocol.js'
+import type { KubeObject } from '../../apis/meta.js'
+import { storageApi, type Api } from '../registry/api.js'
 import type { Kind } from '../registry/kind.js'
 import { namespaceKind } from '../registry/kinds/core/namespace.js'
-import { isTargetsOwn, namespaceOnTarget, syncedResourceOf, type Destination } from './destination.js'
-import { isCovered, removeLacking } from './lacking.js'
+import { isObject, setOwn, valueAt } from '../runtime/json.js'
+import { Blocked } from './blocked.js'
+import { confine, hostsOf } from './confine/index.js'
+import { isTargetsOwn, type Destination } from './destination.js'
+import { localizeRights } from './extra.js'
+import { isTrustedWith, namespaceOnTarget } from './namespaces.js'
+import { applyOverrides } from './overrides/apply.js'
+import { stepsFor } from './overrides/select.js'
 import { portable } from './portable.js'
+import { fitted, lossMessage, negotiated } from './versions.js'
+
+export { lossMessage }
+
+type Outcome = Pick<DeliveryStatus, 'phase' | 'version' | 'reason' | 'message' | 'lostFields' | 'overrides'>
 
 /** With a body, the target is to apply it. Without one it leaves its copy as it is, and the rest says why. */
-export interface Rendering extends Pick<DeliveryStatus, 'phase' | 'version' | 'reason' | 'message' | 'lostFields'> {
+export interface Rendering extends Outcome {
   body?: OrderBody
+  /** The Ingress hosts that the body would serve. */
+  hosts?: string[]
 }
 
-function renderNamespace(object: KubeObject, destination: Destination): Rendering {
-  const { metadata, apiVersion, kind } = portable(namespaceKind, object)
-  metadata.name = namespaceOnTarget(destination)
-  metadata.labels = {
-    ...metadata.labels,
-    [labels.workspace]: destination.workspace,
-    [labels.namespace]: destination.namespace,
-  }
-  const body = { object: { apiVersion, kind, metadata }, defaulted: [], mayEnter: isTargetsOwn(destination) }
-  return { phase: 'Pending', version: 'v1', body: { ...body, onFieldLoss: 'Block' } }
+function withReplicas<T>(part: T, [key, ...rest]: readonly string[], replicas: number): T {
+  if (key === undefined || !isObject(part)) return part
+  const copy = { ...part }
+  setOwn(copy, key, rest.length > 0 ? withReplicas(valueAt(part, [key]), rest, replicas) : replicas)
+  return copy
 }
 
-function convert(api: Api, object: KubeObject): { object: KubeObject; lost: string[] } {
-  const { conversion } = api.version
-  const converted = conversion?.forTarget?.(object) ?? { object: conversion?.fromStorage(object) ?? object, lost: [] }
-  converted.object.apiVersion = api.apiVersion
-  return converted
+function withShare(kind: Kind, object: KubeObject, { replicas }: Destination): KubeObject {
+  const { scale } = storageApi(kind)
+  return scale && replicas !== undefined ? withReplicas(object, scale.specReplicas, replicas) : object
 }
 
-export function lossMessage(action: OrderBody['onFieldLoss'], lostFields: readonly string[]): string {
-  const lacking = `the cluster cannot hold ${lostFields.join(', ')}`
-  if (action === 'Drop') return `${lacking}; the rest is applied`
-  return `${lacking}; to apply the rest, annotate the object with ${annotations.onFieldLoss}=Drop`
-}
-
-function renderIn(api: Api, version: string, original: KubeObject, destination: Destination): Rendering {
-  const { kind } = api
-  const onFieldLoss = original.metadata.annotations?.[annotations.onFieldLoss] ?? destination.target.spec.onFieldLoss
+/** What the object's annotations ask of the syncer. */
+function termsOf({ metadata }: KubeObject, destination: Destination): Pick<OrderBody, 'onFieldLoss' | 'adopt'> {
+  const onFieldLoss = metadata.annotations?.[annotations.onFieldLoss] ?? destination.target.spec.onFieldLoss
   if (onFieldLoss !== 'Block' && onFieldLoss !== 'Drop') {
-    const message = `the annotation ${annotations.onFieldLoss} must be Block or Drop`
-    return { phase: 'Blocked', version, reason: 'InvalidAnnotation', message }
+    throw new Blocked('InvalidAnnotation', `the annotation ${annotations.onFieldLoss} must be Block or Drop`)
   }
+  const adopt = metadata.annotations?.[annotations.adopt] ?? destination.adopt
+  if (!isSwitchedOn(adopt) || !isTrustedWith(destination)) return { onFieldLoss }
+  return { onFieldLoss, adopt: adopt === 'overwrite' ? 'overwrite' : 'safe' }
+}
 
-  const prepared = portable(kind, original)
-  prepared.metadata.namespace = namespaceOnTarget(destination)
-  const defaulted = kind.sync?.defaulted?.(prepared) ?? []
-  const { object, lost } = convert(api, prepared)
-  const lostFields = [...lost, ...removeLacking(object, destination.shape)].filter(
-    (path) => !isCovered(path, defaulted),
-  )
-  const body: OrderBody = { object, defaulted, onFieldLoss }
-  if (lostFields.length === 0) return { phase: 'Pending', version, body }
+/** The object as it is to be on the target, still in the storage version. */
+function localized(kind: Kind, object: KubeObject, destination: Destination): KubeObject {
+  const { workspace, hostHolder = () => undefined } = destination
+  const mapNamespace = (name: string) => namespaceOnTarget(destination, name)
+  const namespace = mapNamespace(destination.namespace)
+  if (isSystemNamespace(namespace)) {
+    throw new Blocked('ReservedNamespace', `the namespace would be ${namespace}, which is a name that clusters reserve`)
+  }
+  const copy = portable(kind, object)
+  localizeRights(kind, copy, mapNamespace)
+  if (!isTargetsOwn(destination)) {
+    const { blocked } = confine(kind, copy, { workspace, mapNamespace, hostHolder })
+    if (blocked) throw new Blocked(blocked.reason, blocked.message)
+  }
+  if (kind.namespaced) copy.metadata.namespace = namespace
+  if (kind !== namespaceKind) return copy
+  const marks = { ...copy.metadata.labels, [labels.workspace]: workspace, [labels.namespace]: destination.namespace }
+  return {
+    apiVersion: copy.apiVersion,
+    kind: copy.kind,
+    metadata: { ...copy.metadata, name: namespace, labels: marks },
+  }
+}
 
-  const loss = { version, lostFields, reason: 'FieldLoss', message: lossMessage(onFieldLoss, lostFields) }
-  return onFieldLoss === 'Drop' ? { phase: 'Pending', ...loss, body } : { phase: 'Blocked', ...loss }
+function ordered(api: Api, prepared: KubeObject, terms: ReturnType<typeof termsOf>, destination: Destination) {
+  const { object, defaulted, lostFields } = fitted(api, prepared, destination.shape)
+  const entry = api.kind === namespaceKind && { mayEnter: isTrustedWith(destination) }
+  const body: OrderBody = { object, defaulted, ...terms, ...entry }
+  if (lostFields.length === 0) return { phase: 'Pending', body } satisfies Rendering
+  const loss = { lostFields, reason: 'FieldLoss', message: lossMessage(terms.onFieldLoss, lostFields) }
+  return (
+    terms.onFieldLoss === 'Drop' ? { phase: 'Pending', ...loss, body } : { phase: 'Blocked', ...loss }
+  ) satisfies Rendering
+}
+
+/** Asynchronous only because checking what Overrides made of a custom resource gives way to other work. */
+export async function renderObject(kind: Kind, object: KubeObject, destination: Destination): Promise<Rendering> {
+  const agreed =
+    kind === namespaceKind ? { api: storageApi(kind), version: 'v1' } : negotiated(kind, destination.target)
+  if ('phase' in agreed) return agreed
+  const steps = stepsFor(destination.overrides ?? [], kind, object, destination.target)
+  const known = { version: agreed.version, ...(steps.length > 0 && { overrides: steps.map(({ name }) => name) }) }
+  try {
+    const terms = termsOf(object, destination)
+    const overridden = await applyOverrides(kind, withShare(kind, object, destination), steps)
+    const prepared = localized(kind, overridden, destination)
+    const hosts = hostsOf(kind, prepared)
+    const order: Rendering = ordered(agreed.api, prepared, terms, destination)
+    return { ...known, ...order, ...(order.body && hosts.length > 0 && { hosts }) }
+  } catch (error) {
+    if (!(error instanceof Blocked)) throw error
+    return { ...known, phase: 'Blocked', reason: error.reason, message: error.message }
+  }
 }
 
 export function render(kind: Kind, object: KubeObject, destination: Destination): Rendering {
-  if (kind === namespaceKind) return renderNamespace(object, destination)
-  const { target } = destination
-  const resource = qualified(kind.plural, kind.group)
-  const synced = syncedResourceOf(target, kind)
-  if (!synced && target.status?.syncedResources) {
-    return {
-      phase: 'Skipped',
-      reason: 'NotExported',
-      message: `${resource} is in none of the target's supportedAPIExports`,
-    }
+  const agreed =
+    kind === namespaceKind ? { api: storageApi(kind), version: 'v1' } : negotiated(kind, destination.target)
+  if ('phase' in agreed) return agreed
+  try {
+    const prepared = localized(kind, object, destination)
+    return { version: agreed.version, ...ordered(agreed.api, prepared, termsOf(object, destination), destination) }
+  } catch (error) {
+    if (!(error instanceof Blocked)) throw error
+    return { version: agreed.version, phase: 'Blocked', reason: error.reason, message: error.message }
   }
-  if (synced?.state === 'Incompatible') {
-    return { phase: 'Blocked', reason: 'Incompatible', message: `no version of ${resource} fits: ${synced.message}` }
-  }
-  const version = synced?.negotiatedVersion
-  const api = version && findApi(kind, apiVersionOfOffer(kind.group, version))
-  if (!api)
-    return { phase: 'Pending', reason: 'Negotiating', message: `the syncer has yet to choose a version of ${resource}` }
-  return renderIn(api, version, object, destination)
 }

@@ -4,6 +4,7 @@ import type { KubeObject } from '../../apis/meta.js'
 import { findApi, toStorage } from '../registry/api.js'
 import { coerceBuiltIn } from '../registry/coerce.js'
 import type { Kind } from '../registry/kind.js'
+import { pruneUnknown } from '../registry/structural/index.js'
 import { ApiError } from '../runtime/errors.js'
 import { clone } from '../runtime/json.js'
 
@@ -14,10 +15,11 @@ export function statusOfCopy(kind: Kind, copy: CopyState | undefined): unknown {
   const object = { apiVersion: api.apiVersion, kind: kind.kind, metadata: { name: '' }, status: clone(copy.status) }
   try {
     // A syncer's word is not trusted to have the right types, and a newer cluster has fields that the hub lacks.
-    coerceBuiltIn(object, api.version.schema())
+    if (kind.custom) pruneUnknown(object, api.version.schema())
+    else coerceBuiltIn(object, api.version.schema())
+    return toStorage(kind, object satisfies KubeObject).status
   } catch (error) {
     if (error instanceof ApiError) return undefined
     throw error
   }
-  return toStorage(kind, object satisfies KubeObject).status
 }

@@ -1,45 +1,46 @@
 /** From the targets that should get an object to what each of them should hold. */
 import type { Delivery } from '../../../apis/cellplane/delivery.js'
+import { annotations } from '../../../apis/cellplane/names.js'
 import type { KubeObject } from '../../../apis/meta.js'
-import type { TargetRef } from '../../../apis/workload/sync-target.js'
 import type { Address } from '../../registry/keys.js'
 import type { Kind } from '../../registry/kind.js'
-import { clusterShapeKind } from '../../registry/kinds/own/delivery.js'
+import { namespaceKind } from '../../registry/kinds/core/namespace.js'
+import { ingressKind } from '../../registry/kinds/networking/ingress.js'
+import { overrideKind } from '../../registry/kinds/own/override.js'
 import type { LocalClient } from '../../registry/local-client.js'
-import { namespaceOnTarget, syncedResourceOf, type Destination } from '../../render/destination.js'
-import { render, type Rendering } from '../../render/render.js'
+import { isOrdered } from '../../render/extra.js'
+import { jsonEqual } from '../../runtime/json.js'
 import type { ControllerContext } from '../controller.js'
-import { readTarget } from '../targets/read.js'
+import { observeHosts, renderHoldingHosts } from '../planning/host-claims.js'
+import { destinationsOf } from '../planning/inputs.js'
+import { renderAll, type Rendered } from '../planning/rendered.js'
+import type { Share } from '../scheduling/shares.js'
+import { targetRefOf } from './names.js'
 
-export interface Rendered {
-  destination: Destination
-  /** The namespace on the target. Empty for a cluster-scoped object other than a Namespace. */
-  namespace: string
-  rendering: Rendering & { overrides?: string[] }
-}
+export type { Rendered }
 
 interface Subject {
+  /** Unset once it is gone. */
   object?: KubeObject
-  shares: readonly { ref: TargetRef; replicas?: number }[]
+  shares: readonly Share[]
+  /** Those that it has, for any object that has or had its name. */
   deliveries: readonly Delivery[]
 }
 
-export async function renderShares(client: LocalClient, kind: Kind, address: Address, { object, shares }: Subject) {
-  const rendered: Rendered[] = []
-  for (const { ref } of shares) {
-    const target = await readTarget(client, ref)
-    if (!target || !object) continue
-    const name = syncedResourceOf(target, kind)?.schemaHash
-    const shape = name ? await client.get(clusterShapeKind, { cluster: ref.cluster, namespace: '', name }) : undefined
-    const home = address.namespace || address.name
-    const destination = { ref, target, workspace: address.cluster, namespace: home, shape: shape?.spec }
-    rendered.push({
-      destination,
-      namespace: namespaceOnTarget(destination),
-      rendering: render(kind, object, destination),
-    })
-  }
-  return rendered
+/** Must see every reconciliation of an object, also after it has gone, because it takes and frees Ingress hosts. */
+export async function renderShares(
+  client: LocalClient,
+  kind: Kind,
+  address: Address,
+  { object, shares, deliveries }: Subject,
+): Promise<Rendered[]> {
+  // A copy stays on a target whose admin stops listing its kind.
+  const holders = new Set(deliveries.filter(({ spec }) => spec.action !== 'Delete').map((it) => targetRefOf(it).uid))
+  const destinations = (await destinationsOf(client, kind, address, shares)).filter(
+    ({ ref, target }) => object && (holders.has(ref.uid) || isOrdered(kind, object, target)),
+  )
+  if (kind === ingressKind) return renderHoldingHosts(client, address, { object, destinations, deliveries })
+  return object ? renderAll(kind, object, destinations) : []
 }
 
 export interface Requeue {
@@ -48,4 +49,15 @@ export interface Requeue {
   object(kind: Kind, address: Address): void
 }
 
-export async function observeRenderInputs(_context: ControllerContext, _requeue: Requeue): Promise<void> {}
+/** Tells when something that `renderShares` reads has changed, apart from the object and the target. */
+export async function observeRenderInputs(context: ControllerContext, requeue: Requeue): Promise<void> {
+  await context.observe(overrideKind, ({ cluster, namespace, current, previous }) => {
+    if (!jsonEqual(current?.object.spec, previous?.object.spec)) requeue.namespace(cluster, namespace)
+  })
+  await context.observe(namespaceKind, ({ cluster, name, current, previous }) => {
+    if (!current || !previous) return
+    const [now, then] = [current, previous].map(({ object }) => object.metadata.annotations?.[annotations.adopt])
+    if (now !== then) requeue.namespace(cluster, name)
+  })
+  await observeHosts(context, (address) => requeue.object(ingressKind, address))
+}

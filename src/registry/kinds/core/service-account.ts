@@ -48,5 +48,7 @@ export const serviceAccountKind: Kind<ServiceAccount> = {
     staysOnHub: (account) =>
       account.metadata.name === 'default' && isUntouched(account) ? 'each cluster makes its own' : undefined,
     prepare: dropTokenReferences,
+    references: ({ imagePullSecrets = [] }) =>
+      imagePullSecrets.flatMap(({ name }) => (name ? { kind: 'Secret', name } : [])),
   },
 }

@@ -46,5 +46,9 @@ export const ingressKind: Kind<Ingress> = {
     column('Ports', ({ spec }) => (spec?.tls?.length ? '80, 443' : '80')),
     ageColumn,
   ],
-  sync: { addUp: (_ingress, copies) => ({ loadBalancer: joinLoadBalancers(copies) }) },
+  sync: {
+    addUp: (_ingress, copies) => ({ loadBalancer: joinLoadBalancers(copies) }),
+    references: ({ spec }) =>
+      spec?.tls?.flatMap(({ secretName: name }) => (name ? { kind: 'Secret', name } : [])) ?? [],
+  },
 }

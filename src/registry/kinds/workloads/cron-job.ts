@@ -10,6 +10,7 @@ import { defaultedInJobSpec, defaultJobTemplateSpec } from './job/defaults.js'
 import { scheduleProblem, timeZoneProblem } from './job/schedule.js'
 import { validateJobSpec } from './job/validate.js'
 import { dropGatedFields } from './pod-spec/gates.js'
+import { referencesOf } from './pod-spec/references.js'
 import { invalidIf } from './pod-spec/rules.js'
 import { podWarnings } from './pod-spec/warnings.js'
 import { addUpCronJob } from './status/cron-job.js'
@@ -100,5 +101,9 @@ export const cronJobKind: Kind<CronJob> = {
   prepareUpdate: dropGated,
   validate,
   warnings,
-  sync: { defaulted: ({ spec }) => defaultedInJobSpec(spec.jobTemplate.spec, JOB_SPEC), addUp: addUpCronJob },
+  sync: {
+    defaulted: ({ spec }) => defaultedInJobSpec(spec.jobTemplate.spec, JOB_SPEC),
+    addUp: addUpCronJob,
+    references: ({ spec }) => referencesOf(spec.jobTemplate.spec.template.spec),
+  },
 }

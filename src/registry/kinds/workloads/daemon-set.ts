@@ -22,9 +22,10 @@ import {
 } from './controller.js'
 import { holding } from './pod-spec/defaulted.js'
 import { defaultPodSpec } from './pod-spec/defaults.js'
+import { referencesOf } from './pod-spec/references.js'
 import { invalidIf } from './pod-spec/rules.js'
 import { validatePodTemplate } from './pod-spec/validate.js'
-import { addUpDaemonSet } from './status/daemon-set.js'
+import { addUpDaemonSet, isDaemonSetReady } from './status/daemon-set.js'
 import type { DaemonSet } from './types.js'
 
 /** The server counts the template's changes in this annotation. */
@@ -140,5 +141,7 @@ export const daemonSetKind: Kind<DaemonSet> = {
       ...defaultedInTemplate(set),
     ],
     addUp: addUpDaemonSet,
+    isReady: isDaemonSetReady,
+    references: ({ spec }) => referencesOf(spec.template.spec),
   },
 }

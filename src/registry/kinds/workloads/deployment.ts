@@ -17,8 +17,9 @@ import {
   validateRollingBounds,
 } from './controller.js'
 import { defaultPodSpec } from './pod-spec/defaults.js'
+import { referencesOf } from './pod-spec/references.js'
 import { invalidIf } from './pod-spec/rules.js'
-import { addUpDeployment } from './status/deployment.js'
+import { addUpDeployment, isDeploymentReady } from './status/deployment.js'
 import type { Deployment } from './types.js'
 
 function defaults({ spec }: Deployment): void {
@@ -115,5 +116,7 @@ export const deploymentKind: Kind<Deployment> = {
     },
     defaulted: defaultedInTemplate,
     addUp: addUpDeployment,
+    isReady: isDeploymentReady,
+    references: ({ spec }) => referencesOf(spec.template.spec),
   },
 }

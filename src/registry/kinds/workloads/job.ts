@@ -8,6 +8,7 @@ import { defaultedInJobSpec, defaultJobSpec } from './job/defaults.js'
 import { generateSelector, removeGeneratedSelector } from './job/selector.js'
 import { finalCondition, isFinished, validateJobStatus } from './job/validate-status.js'
 import { validateJob } from './job/validate.js'
+import { referencesOf } from './pod-spec/references.js'
 import { addUpJob } from './status/job.js'
 import type { Job } from './types.js'
 
@@ -81,5 +82,6 @@ export const jobKind: Kind<Job> = {
     isFinished,
     defaulted: ({ spec }) => defaultedInJobSpec(spec, 'spec'),
     addUp: addUpJob,
+    references: ({ spec }) => referencesOf(spec.template.spec),
   },
 }

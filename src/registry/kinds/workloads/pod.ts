@@ -10,9 +10,10 @@ import { defaultedInPod } from './pod-spec/defaulted.js'
 import { defaultPodSpec } from './pod-spec/defaults.js'
 import { dropGatedFields } from './pod-spec/gates.js'
 import { mergeLabelKeys, unmergeLabelKeys } from './pod-spec/label-keys.js'
+import { referencesOf } from './pod-spec/references.js'
 import { containersOf } from './pod-spec/walk.js'
 import { podWarnings } from './pod-spec/warnings.js'
-import { addUpPod } from './status/pod.js'
+import { addUpPod, isPodReady } from './status/pod.js'
 import type { Pod } from './types.js'
 
 function defaults({ spec, status }: Pod): void {
@@ -77,6 +78,8 @@ export const podKind: Kind<Pod> = {
     prepare: unmergeLabelKeys,
     defaulted: (pod) => defaultedInPod(pod, 'spec'),
     addUp: addUpPod,
+    isReady: isPodReady,
+    references: ({ spec }) => referencesOf(spec),
     isFinished: hasEnded,
   },
 }

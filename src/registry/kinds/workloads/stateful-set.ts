@@ -22,10 +22,11 @@ import {
 } from './controller.js'
 import { defaultedInClaimSpec, holding } from './pod-spec/defaulted.js'
 import { defaultPodSpec } from './pod-spec/defaults.js'
+import { referencesOf } from './pod-spec/references.js'
 import { forbiddenIf, invalidIf, optionalName } from './pod-spec/rules.js'
 import { validatePodTemplate } from './pod-spec/validate.js'
 import { located } from './pod-spec/walk.js'
-import { addUpStatefulSet } from './status/stateful-set.js'
+import { addUpStatefulSet, isStatefulSetReady } from './status/stateful-set.js'
 import type { PodTemplate, StatefulSet } from './types.js'
 
 type Spec = StatefulSet['spec']
@@ -176,5 +177,11 @@ export const statefulSetKind: Kind<StatefulSet> = {
   validate,
   validateStatus,
   warnings,
-  sync: { defaulted, holdsData: ({ spec }) => spec.volumeClaimTemplates !== undefined, addUp: addUpStatefulSet },
+  sync: {
+    defaulted,
+    holdsData: ({ spec }) => spec.volumeClaimTemplates !== undefined,
+    addUp: addUpStatefulSet,
+    isReady: isStatefulSetReady,
+    references: ({ spec }) => referencesOf(spec.template.spec),
+  },
 }

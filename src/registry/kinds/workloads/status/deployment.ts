@@ -102,6 +102,9 @@ function countsOf(shares: Shares, total: number) {
   })
 }
 
+export const isDeploymentReady = ({ spec }: Deployment, copy: Copy<Deployment>): boolean =>
+  sharesOf([copy], wantedReplicas(spec.replicas ?? 1)).every(isRolledOut)
+
 export function addUpDeployment(deployment: Deployment, copies: readonly Copy<Deployment>[]): Status {
   const { replicas = 1, paused } = deployment.spec
   const shares = sharesOf(copies, wantedReplicas(replicas))

@@ -26,6 +26,12 @@ function reportOf({ target, current, generation = 0, status }: Copy<Pod>): {
   return { target, fresh, status: { ...status, conditions } }
 }
 
+/** One that has ended, however, has nothing more to wait for. */
+export function isPodReady(_pod: Pod, copy: Copy<Pod>): boolean {
+  const { fresh, status } = reportOf(copy)
+  return fresh && (isTrue(status.conditions, 'Ready') || status.phase === 'Succeeded' || status.phase === 'Failed')
+}
+
 /** A Pod shows the status of the copy that is worst off. */
 export function addUpPod(pod: Pod, copies: readonly Copy<Pod>[]): Status {
   const reports = copies.map(reportOf)

@@ -31,11 +31,11 @@ export function sharesOf<T extends Workload>(
   }))
 }
 
-/** A copy that is behind may be about to grow to the hub's count. */
+/** A copy that is behind may be about to grow to its share of the hub's count. */
 export const wantedReplicas =
   (replicas: number) =>
-  (copy: Pick<Copy<KubeObject>, 'current' | 'replicas'>): number =>
-    Math.max(copy.replicas ?? replicas, copy.current ? 0 : replicas)
+  ({ current, share = replicas, replicas: actual = share }: Omit<Copy<KubeObject>, 'status'>): number =>
+    Math.max(actual, current ? 0 : share)
 
 export const sum = (numbers: readonly (number | undefined)[]): number =>
   numbers.reduce<number>((total, n) => total + (n ?? 0), 0)

@@ -9,16 +9,18 @@ function dueForUpdate({ spec: { updateStrategy } }: StatefulSet, pods: number): 
   return updateStrategy?.type === 'OnDelete' ? 0 : pods - (updateStrategy?.rollingUpdate?.partition ?? 0)
 }
 
+function isRolledOut(set: StatefulSet, { fresh, wanted, status }: Share<Status>): boolean {
+  const { replicas = 0, readyReplicas = 0, updatedReplicas = 0 } = status
+  return fresh && replicas <= wanted && readyReplicas >= wanted && updatedReplicas >= dueForUpdate(set, wanted)
+}
+
+export const isStatefulSetReady = (set: StatefulSet, copy: Copy<StatefulSet>): boolean =>
+  sharesOf([copy], wantedReplicas(set.spec.replicas ?? 1)).every((share) => isRolledOut(set, share))
+
 export function addUpStatefulSet(set: StatefulSet, copies: readonly Copy<StatefulSet>[]): Status {
   const { replicas: total = 1, minReadySeconds } = set.spec
   const shares = sharesOf(copies, wantedReplicas(total))
-  const isRolledOut = ({
-    fresh,
-    wanted,
-    status: { replicas = 0, readyReplicas = 0, updatedReplicas = 0 },
-  }: Share<Status>) =>
-    fresh && replicas <= wanted && readyReplicas >= wanted && updatedReplicas >= dueForUpdate(set, wanted)
-  const done = all(shares, isRolledOut)
+  const done = all(shares, (share) => isRolledOut(set, share))
 
   const replicas = scaled(shares, total, ({ status }) => status.replicas)
   const count = (pick: (share: Share<Status>) => number | undefined) => Math.min(replicas, scaled(shares, total, pick))
@@ -31,7 +33,8 @@ export function addUpStatefulSet(set: StatefulSet, copies: readonly Copy<Statefu
   const available = count(({ status }) => (minReadySeconds ? status.availableReplicas : status.readyReplicas))
 
   // Revisions are named by each cluster, so those of the first target that is still at work stand for all.
-  const { currentRevision, updateRevision } = (shares.find((share) => !isRolledOut(share)) ?? shares[0])?.status ?? {}
+  const { currentRevision, updateRevision } =
+    (shares.find((share) => !isRolledOut(set, share)) ?? shares[0])?.status ?? {}
   return {
     replicas,
     availableReplicas: Math.min(readyReplicas, available),
