@@ -4,11 +4,11 @@ import { EntryCache } from './entry-cache.js'
 import { Fanout } from './fanout.js'
 import { HistoryExpiry } from './history-expiry.js'
 import { wellFormed } from './keys.js'
-import { type Folder, openFolder } from './level/folder.js'
+import { type Folder, openFolder, rewriteFiles } from './level/folder.js'
 import { encodeNumber, forgetChange, markers } from './level/layout.js'
 import { type KeyRange, Snapshot } from './level/snapshot.js'
 import { type Write, Writer } from './level/writer.js'
-import type { Change, Entry, Guard, ListOptions, Page, Store, Watch, WatchOptions } from './store.js'
+import type { Change, CompactOptions, Entry, Guard, ListOptions, Page, Store, Watch, WatchOptions } from './store.js'
 import { Compacted, FutureRevision } from './store.js'
 import { Watcher, type WatchSource } from './watcher.js'
 
@@ -93,12 +93,12 @@ class LevelStore implements Store {
     return new Watcher(this.#watchSource, wellFormed(scope), after, options)
   }
 
-  async compact(revision: number): Promise<void> {
+  async compact(revision: number, { erase }: CompactOptions = {}): Promise<void> {
     this.#checkOpen()
     if (revision > this.#fanout.revision) throw new FutureRevision(this.#fanout.revision)
     const compaction = this.#compacting.then(() => this.#forgetUpTo(revision))
     this.#compacting = Promise.allSettled([compaction])
-    await this.#track(compaction)
+    await this.#track(erase ? compaction.then(() => rewriteFiles(this.folder.db)) : compaction)
   }
 
   close(): Promise<void> {

@@ -46,6 +46,11 @@ export interface WatchOptions {
   onOverflow?: () => void
 }
 
+export interface CompactOptions {
+  /** Also rewrites the store's files, so that they no longer hold what is forgotten. Takes as long as a copy would. */
+  erase?: boolean
+}
+
 export interface Watch extends AsyncIterable<Change[]> {
   /** A revision up to which everything that this watch concerns has been handed out. Resuming there misses nothing. */
   progress(): number
@@ -72,7 +77,7 @@ export interface Store {
    */
   watch(scope: string, after: number, options: WatchOptions): Watch
   /** Forgets history, so that `revision` is the oldest that can be read or watched from. */
-  compact(revision: number): Promise<void>
+  compact(revision: number, options?: CompactOptions): Promise<void>
   /** Finishes accepted writes and ends every watch. */
   close(): Promise<void>
 }

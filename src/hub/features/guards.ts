@@ -1,3 +1,12 @@
+import { quotaController } from '../../controllers/quota/index.js'
+import { quotaAdmission } from '../../registry/quota/admission.js'
+import { QuotaIndex } from '../../registry/quota/quota-index.js'
 import type { Feature } from '../feature.js'
 
-export const guards: Feature = { kinds: [], assemble: () => ({}) }
+export const guards: Feature = {
+  kinds: [],
+  assemble({ client }) {
+    const quotas = new QuotaIndex()
+    return { controllers: [quotaController(quotas)], admission: [quotaAdmission(client, quotas)] }
+  },
+}

@@ -37,6 +37,12 @@ export async function openFolder(dir: string): Promise<Folder> {
   }
 }
 
+/** LevelDB otherwise keeps replaced and deleted values in its files until it happens to merge them. */
+export function rewriteFiles(db: Database): Promise<void> {
+  // Under Node, `level` is classic-level, which has this method beyond those of its type.
+  return (db as Database & { compactRange(from: string, to: string): Promise<void> }).compactRange('a', 'z')
+}
+
 async function inspect(dir: string): Promise<{ path: string; isNew: boolean }> {
   try {
     await mkdir(dir, { recursive: true, mode: 0o700 })

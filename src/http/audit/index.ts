@@ -1,0 +1,62 @@
+import { randomUUID } from 'node:crypto'
+import type { FastifyReply, FastifyRequest } from 'fastify'
+import { syncerPaths } from '../../../apis/cellplane/syncer-protocol.js'
+import { messageOf } from '../../runtime/errors.js'
+import type { Logger } from '../../runtime/log.js'
+import { auditEvent, readRequest, type Arrival, type Findings } from './event.js'
+import { LogFile, type LogFileOptions } from './log-file.js'
+
+export type AuditOptions = LogFileOptions
+
+export interface AuditLog {
+  /** Sees to it that the request is recorded, however it ends. */
+  begin(request: FastifyRequest, reply: FastifyReply): void
+  close(): Promise<void>
+}
+
+/** The client left before its answer. What it asked for may have been done all the same. */
+const CLIENT_LEFT = 499
+
+const notebooks = new WeakMap<FastifyRequest, (findings: Findings) => void>()
+
+/** Does nothing where there is no audit log. */
+export const noteForAudit = (request: FastifyRequest, findings: Findings): void => notebooks.get(request)?.(findings)
+
+/** These would soon push everything else out of the files. */
+const isHeartbeat = ({ url }: Arrival, code: number) =>
+  code === 200 &&
+  url.startsWith('/services/syncer/') &&
+  url.split('/').length === 7 &&
+  url.endsWith(syncerPaths.heartbeats)
+
+function begin(file: LogFile, request: FastifyRequest, reply: FastifyReply): void {
+  const { method, url, headers, ip: sourceIP } = request
+  const arrival = {
+    auditID: randomUUID(),
+    method,
+    url,
+    sourceIP,
+    userAgent: headers['user-agent'],
+    receivedAt: Date.now(),
+  }
+  const findings: Findings = {}
+  const record = (code?: number) => file.append(JSON.stringify(auditEvent(arrival, findings, Date.now(), code)))
+  reply.raw.setHeader('audit-id', arrival.auditID)
+  notebooks.set(request, (found) => {
+    Object.assign(findings, found)
+    // A watch may not end for hours.
+    if (found.user && readRequest(arrival).verb === 'watch') record()
+  })
+  reply.raw.once('close', () => {
+    const code = reply.raw.headersSent ? reply.raw.statusCode : CLIENT_LEFT
+    if (!isHeartbeat(arrival, code)) record(code)
+  })
+}
+
+export async function openAuditLog(options: AuditOptions, log: Logger): Promise<AuditLog> {
+  const file = new LogFile(options, log)
+  await file.open().catch((cause: unknown) => {
+    throw new Error(`cannot write the audit log ${options.path}: ${messageOf(cause)}`, { cause })
+  })
+  return { begin: (request, reply) => begin(file, request, reply), close: () => file.close() }
+}
