@@ -7,6 +7,8 @@ export interface User {
   extra?: Readonly<Record<string, readonly string[]>>
   /** The id of the workspace that made this identity, outside which its name and groups mean nothing. */
   home?: string
+  /** Who really sent the request. */
+  impersonatedBy?: User
   /** Set for a syncer, which may use that target's endpoint and nothing else. */
   target?: TargetRef
 }
@@ -14,6 +16,8 @@ export interface User {
 /** Its members may do everything: in every workspace, or in their home if they have one. */
 export const ADMIN_GROUP = 'system:masters'
 export const AUTHENTICATED_GROUP = 'system:authenticated'
+
+export const isHubAdmin = ({ groups, home }: User): boolean => home === undefined && groups.includes(ADMIN_GROUP)
 
 /** Something that a user may want to do to a resource. */
 export interface ResourceRight {
@@ -24,6 +28,13 @@ export interface ResourceRight {
   namespace?: string
   name?: string
 }
+
+export interface PathRight {
+  verb: string
+  path: string
+}
+
+export type Right = ResourceRight | PathRight
 
 /** Says who may do what. Its answers reflect every write that has returned. */
 export interface Authority {

@@ -7,7 +7,7 @@ import { GuardFailed, StaleRevision, type Guard } from '../storage/store.js'
 import { fromStorage } from './api.js'
 import { recordAuthor } from './authorship.js'
 import { keyOf } from './keys.js'
-import type { ObjectRequest, Registry, WriteOptions } from './registry.js'
+import type { Attempt, ObjectRequest, Registry, WriteOptions } from './registry.js'
 import { encode, Stored } from './stored.js'
 import { validateStructure } from './structural/index.js'
 import { validateMetadata } from './validation/metadata.js'
@@ -36,20 +36,22 @@ export async function admit(
   request: ObjectRequest,
   { object, old }: { object: KubeObject; old?: KubeObject },
   { warn, dryRun }: WriteOptions,
-): Promise<void> {
+): Promise<Attempt> {
   const { kind } = request.api
   const { group } = kind
   const { caller } = request
+  if (request.permit) await request.permit(object, old)
   if (kind.recordsAuthor) recordAuthor(object, old, caller)
   const problems = (await problemsWith(request, object, old)).slice(0, limits.faultsReported)
   if (problems.length > 0) throw errors.invalid({ group, kind: kind.kind, name: object.metadata.name }, problems)
   const attempt = { registry, request, object, old, caller, dryRun }
   for (const rule of registry.admission) if (rule.check) await rule.check(attempt)
-  if (!warn || (request.subresource && request.subresource !== 'scale')) return
+  if (!warn || (request.subresource && request.subresource !== 'scale')) return attempt
   kind.warnings?.(object, old).forEach((warning) => warn(warning))
   for (const rule of registry.admission) {
     for (const warning of (await rule.warnings?.(attempt)) ?? []) warn(warning)
   }
+  return attempt
 }
 
 /** Stores the object in place of `expected` (0 means absent). A dry run only shows what would be stored. */
@@ -67,6 +69,17 @@ export async function save(
     throw errors.tooLarge(`the limit for a stored object is ${limits.storedObjectBytes} bytes`)
   }
   return Stored.shared(kind, dryRun ? { key, value, revision: expected } : await store.put(key, value, expected, guard))
+}
+
+/** Saves what `admit` has let through. */
+export function commit(attempt: Attempt, expected: number, guard?: Guard): Promise<Stored> {
+  const { registry, request, object, caller, dryRun } = attempt
+  const from = (index: number): Promise<Stored> => {
+    const rule = caller && registry.admission[index]
+    if (!rule) return save(registry, request, object, { expected, guard, dryRun })
+    return rule.around ? rule.around(attempt, () => from(index + 1)) : from(index + 1)
+  }
+  return from(0)
 }
 
 /** Runs a read-then-write again for as long as another writer gets in between. */

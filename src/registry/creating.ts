@@ -2,7 +2,7 @@ import { randomInt, randomUUID } from 'node:crypto'
 import { timestamp, type KubeObject } from '../../apis/meta.js'
 import { errors } from '../runtime/errors.js'
 import { subjectOf } from './api.js'
-import { admit, save, untilCommitted } from './committing.js'
+import { admit, commit, untilCommitted } from './committing.js'
 import { decode, normalize } from './decoding.js'
 import { guardCreation } from './lifecycle.js'
 import { recordOwnership } from './ownership.js'
@@ -48,13 +48,13 @@ export async function insert(
   if (!metadata.name && metadata.generateName) metadata.name = await unusedName(registry, asked, metadata.generateName)
   const request = { ...asked, name: metadata.name }
   prepare(request, object)
-  await admit(registry, request, { object }, options)
+  const attempt = await admit(registry, request, { object }, options)
   const existing = await readStored(registry.store, request.api.kind, request)
   if (existing) {
     const prefix = existing.object.metadata.deletionTimestamp && 'object is being deleted: '
     throw errors.alreadyExists(subjectOf(request.api, request.name), prefix)
   }
-  return save(registry, request, object, { expected: 0, guard, dryRun: options.dryRun })
+  return commit(attempt, 0, guard)
 }
 
 /** `request.name` is empty: the body, which this alters, names the object. */

@@ -21,6 +21,8 @@ export interface ObjectRequest extends Address {
   subresource?: string
   /** Unset for the hub's own writes. */
   caller?: User
+  /** The part of authorization that depends on what a write turns out to do. Refuses by throwing. */
+  permit?: (object: KubeObject, old: KubeObject | undefined) => Promise<void>
 }
 
 export interface WriteOptions {
@@ -50,6 +52,8 @@ export interface Attempt {
 export interface Admission {
   /** Sees each valid create and update, of subresources and by the hub too. It may set things on the object. */
   check?(attempt: Attempt): Promise<void> | void
+  /** Wraps the storing of each create and update by a client, dry runs too, for rules that must hold until it is done. */
+  around?<T>(attempt: Attempt, save: () => Promise<T>): Promise<T>
   /** Sees each valid write by a client to a main resource, and says what the client should know. */
   warnings?(attempt: Attempt): Promise<string[]>
   /** Sees the start of each deletion, and gives the finalizers that must hold the object. */

@@ -4,7 +4,7 @@ import { invalid } from '../runtime/field-errors.js'
 import { clone, jsonEqual } from '../runtime/json.js'
 import { StaleRevision } from '../storage/store.js'
 import { subjectOf } from './api.js'
-import { admit, save, untilCommitted } from './committing.js'
+import { admit, commit, untilCommitted } from './committing.js'
 import { insert } from './creating.js'
 import { decode, normalize } from './decoding.js'
 import { isHeld } from './deleting.js'
@@ -69,7 +69,7 @@ async function supersede(
     throw errors.conflict(subjectOf(request.api, request.name))
   }
   const object = prepare(request, sent, old)
-  await admit(registry, request, { object, old }, options)
+  const attempt = await admit(registry, request, { object, old }, options)
 
   const { key, revision } = stored.entry
   if (old.metadata.deletionTimestamp && !isHeld(request.api.kind, object)) {
@@ -77,7 +77,7 @@ async function supersede(
     return new Stored(stored.kind, { key, revision, value: encode(object) })
   }
   if (changesNothing(object, old)) return stored
-  return save(registry, request, object, { expected: revision, dryRun: options.dryRun })
+  return commit(attempt, revision)
 }
 
 /**

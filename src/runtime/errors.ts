@@ -100,6 +100,7 @@ export const errors = {
   /** kube-apiserver says no more than this about a patch that cannot be carried out. */
   patchRejected: () =>
     new ApiError(422, 'Invalid', 'the server rejected our request due to an error in our request', {}),
+  tooManyRequests: (message: string) => new ApiError(429, 'TooManyRequests', message, { retryAfterSeconds: 1 }),
   internal: (message: string) => new ApiError(500, 'InternalError', `Internal error occurred: ${message}`),
   unavailable: (message: string) => new ApiError(503, 'ServiceUnavailable', message),
   futureRevision: (asked: number, current: number) =>
