@@ -160,7 +160,7 @@ export interface OrderBody {
 export type Order = Delivery & { body?: OrderBody }
 
 /** The resource that an Order is about, as `syncedResources` names it. */
-export function resourceOfOrder({ spec }: Delivery): GroupResource {
+export function resourceOfOrder({ spec }: Pick<Delivery, 'spec'>): GroupResource {
   const [group, version] = spec.object.apiVersion.split('/')
   return { group: version === undefined ? '' : (group ?? ''), resource: spec.resource }
 }

@@ -15,7 +15,7 @@ export interface Warning {
 export async function warnAbout(
   client: LocalClient,
   cluster: string,
-  object: KubeObject,
+  object: Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'>,
   warning: Warning,
 ): Promise<void> {
   const { apiVersion, kind } = object

@@ -150,10 +150,16 @@ t.test('a Delete order outlives its namespace, and its body does not', async (t)
     async () => (await workspace.request('GET', '/api/v1/namespaces/app')).code === 404,
   )
   const orders = [await syncer.orderFor('Secret', 'key', 'Delete'), await syncer.orderFor('Namespace', 'app', 'Delete')]
-  t.hasStrict(orders[0], {
-    spec: { object: applied.spec.object },
-    status: { phase: 'Deleting', reason: 'TargetNotReady' },
-  })
+  t.strictSame(orders[0].spec.object, applied.spec.object)
+  const { items } = (await workspace.request('POST', `${TARGETS}/away/deliveries`, {})).body
+  t.hasStrict(
+    items.find(({ kind }) => kind === 'Secret'),
+    {
+      workspace: workspace.path,
+      phase: 'Deleting',
+      message: 'the copy will be removed when away is back',
+    },
+  )
   t.equal((await syncer.report(applied, { phase: 'Synced' })).code, 409, 'an answer to the older order is refused')
 
   for (const order of orders) t.equal((await syncer.confirm(order)).code, 200)

@@ -1,54 +1,87 @@
-import type { Delivery } from '../../../apis/cellplane/delivery.js'
-import type { SyncTarget, TargetRef } from '../../../apis/workload/sync-target.js'
-import { storageApi } from '../../registry/api.js'
-import type { Address } from '../../registry/keys.js'
+import type { Assignment } from '../../../apis/cellplane/assignment.js'
+import { isRemoval, type Delivery } from '../../../apis/cellplane/delivery.js'
+import { annotations, isSwitchedOn } from '../../../apis/cellplane/names.js'
+import type { KubeObject } from '../../../apis/meta.js'
+import type { SyncTarget } from '../../../apis/workload/sync-target.js'
 import type { Kind } from '../../registry/kind.js'
+import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import { assignmentKind } from '../../registry/kinds/own/assignment.js'
-import { clusterShapeKind, deliveryKind } from '../../registry/kinds/own/delivery.js'
+import { deliveryKind } from '../../registry/kinds/own/delivery.js'
 import type { LocalClient } from '../../registry/local-client.js'
-import { syncedResourceOf, type Destination } from '../../render/destination.js'
+import { jsonEqual } from '../../runtime/json.js'
+import { allowsDataLoss, rolloutOf, sharesOf, type Share } from '../scheduling/shares.js'
 import { readTarget } from '../targets/read.js'
-import { deliveryPrefix, targetRefOf } from './names.js'
-import type { Facts } from './plan.js'
+import { renderShares } from './destinations.js'
+import {
+  deliveryName,
+  deliveryPrefix,
+  homeOf,
+  isNamespace,
+  subjectOfDelivery,
+  targetRefOf,
+  type Subject,
+} from './names.js'
+import { wasOrdered } from './orders.js'
+import type { Facts, Source, Wanted } from './planned.js'
+import { findUsers } from './references.js'
 
-/** A Namespace's own Deliveries and Assignments are inside it. */
-const homeOf = ({ namespace, name }: Address) => namespace || name
-
-export async function deliveriesOf(client: LocalClient, kind: Kind, address: Address): Promise<Delivery[]> {
-  const range = {
-    cluster: address.cluster,
-    namespace: homeOf(address),
-    namePrefix: deliveryPrefix(kind.kind, address.name),
-  }
-  const { apiVersion } = storageApi(kind)
-  const found = await client.list(deliveryKind, range)
-  return found.filter(({ spec }) => spec.object.name === address.name && spec.object.apiVersion === apiVersion)
+export async function deliveriesOf(client: LocalClient, subject: Subject): Promise<Delivery[]> {
+  const { cluster, kind, name } = subject
+  const range = { cluster, namespace: homeOf(subject), namePrefix: deliveryPrefix(kind, name) }
+  return (await client.list(deliveryKind, range)).filter((it) => jsonEqual(subjectOfDelivery(cluster, it), subject))
 }
 
-async function destinationOf(client: LocalClient, kind: Kind, address: Address, ref: TargetRef, target: SyncTarget) {
-  const name = syncedResourceOf(target, kind)?.schemaHash
-  const shape = name ? await client.get(clusterShapeKind, { cluster: ref.cluster, namespace: '', name }) : undefined
-  return { ref, target, workspace: address.cluster, namespace: homeOf(address), shape: shape?.spec }
-}
+export const skipsSync = (object: KubeObject | undefined): boolean =>
+  isSwitchedOn(object?.metadata.annotations?.[annotations.skipSync])
 
-export async function gatherFacts(client: LocalClient, kind: Kind, address: Address): Promise<Facts> {
-  const [object, deliveries, assignments] = await Promise.all([
-    client.get(kind, address),
-    deliveriesOf(client, kind, address),
-    client.list(assignmentKind, { cluster: address.cluster, namespace: homeOf(address) }),
-  ])
-  const isWanted = object && !object.metadata.deletionTimestamp && !kind.sync?.staysOnHub?.(object)
-  const assigned = new Map(
-    assignments.flatMap(({ status }) => (isWanted ? status.targetRefs : [])).map((ref) => [ref.uid, ref]),
+/** The targets that should hold the object, given the Deliveries that its name has. */
+export function sharesFor(
+  { kind, object }: Source,
+  assignments: readonly Assignment[],
+  deliveries: readonly Delivery[],
+): Share[] {
+  if (object.metadata.deletionTimestamp || skipsSync(object) || kind.sync?.staysOnHub?.(object)) return []
+  const held = deliveries.filter(
+    (it) => it.spec.object.uid === object.metadata.uid && !isRemoval(it.spec) && wasOrdered(it),
   )
+  return sharesOf(
+    kind,
+    object,
+    assignments,
+    held.map((delivery) => targetRefOf(delivery).uid),
+  )
+}
+
+export async function gatherFacts(client: LocalClient, subject: Subject, kind: Kind | undefined): Promise<Facts> {
+  const { cluster } = subject
+  const home = homeOf(subject)
+  const isClusterScoped = !subject.namespace && !isNamespace(subject)
+  const [object, deliveries, assignments, namespace] = await Promise.all([
+    kind && client.get(kind, subject),
+    deliveriesOf(client, subject),
+    client.list(assignmentKind, { cluster, namespace: isClusterScoped ? undefined : home }),
+    client.get(namespaceKind, { cluster, namespace: '', name: home }),
+  ])
+  const isReleased = skipsSync(object) || (!isClusterScoped && skipsSync(namespace))
+  const assigned = kind && object && !isReleased ? sharesFor({ kind, object }, assignments, deliveries) : []
 
   const targets = new Map<string, SyncTarget>()
-  const destinations: Destination[] = []
-  for (const ref of [...assigned.values(), ...deliveries.map(targetRefOf)]) {
-    const target = targets.has(ref.uid) ? undefined : await readTarget(client, ref)
-    if (!target) continue
-    targets.set(ref.uid, target)
-    if (assigned.has(ref.uid)) destinations.push(await destinationOf(client, kind, address, ref, target))
+  for (const ref of [...assigned.map((share) => share.ref), ...deliveries.map(targetRefOf)]) {
+    const target = targets.get(ref.uid) ?? (await readTarget(client, ref))
+    if (target) targets.set(ref.uid, target)
   }
-  return { kind, object, destinations, deliveries, targets }
+  const shares = assigned.filter(({ ref }) => !targets.get(ref.uid)?.spec.removal)
+  const rendered = kind ? await renderShares(client, kind, subject, { object, shares, deliveries }) : []
+  const wanted = rendered.map(({ destination: { ref, target }, namespace, rendering }): Wanted => {
+    const { replicas, leaving } = shares.find((share) => share.ref.uid === ref.uid) ?? {}
+    return { ref, target, replicas, leaving, namespace, rendering }
+  })
+
+  const isHomeless = !namespace || namespace.metadata.deletionTimestamp !== undefined
+  const names = object ? wanted.map((it) => deliveryName(object, it.ref, it.namespace)) : []
+  const going = isHomeless ? [] : deliveries.filter((it) => !isRemoval(it.spec) && !names.includes(it.metadata.name))
+  const neededBy = await findUsers(client, subject, going, object !== undefined && !object.metadata.deletionTimestamp)
+  const keepClaims = assignments.length > 0 ? !allowsDataLoss(assignments) : undefined
+  const placement = { keepClaims, rollout: rolloutOf(assignments), wanted, targets }
+  return { kind, object, home, isHomeless, isReleased, deliveries, neededBy, ...placement, now: Date.now() }
 }

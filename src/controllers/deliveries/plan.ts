@@ -1,138 +1,80 @@
 /** Pure: which Deliveries an object should have, and what its status adds up to. */
-import type { Delivery } from '../../../apis/cellplane/delivery.js'
-import { annotations, labels } from '../../../apis/cellplane/names.js'
-import type { OrderBody } from '../../../apis/cellplane/syncer-protocol.js'
-import type { KubeObject } from '../../../apis/meta.js'
-import { isReady, type SyncTarget } from '../../../apis/workload/sync-target.js'
-import type { Copy, Kind } from '../../registry/kind.js'
-import { namespaceOnTarget, type Destination } from '../../render/destination.js'
-import { render, type Rendering } from '../../render/render.js'
-import { statusOfCopy } from '../../render/status.js'
-import { jsonEqual } from '../../runtime/json.js'
-import { objectGeneration } from '../../runtime/object-generation.js'
-import { deliveryName, targetRefOf } from './names.js'
-
-export interface Facts {
-  kind: Kind
-  /** Unset once it is gone. */
-  object?: KubeObject
-  /** Where it should be. */
-  destinations: readonly Destination[]
-  /** For any object that has, or had, its name. */
-  deliveries: readonly Delivery[]
-  /** By UID, the targets of those Deliveries, where they still exist. */
-  targets: ReadonlyMap<string, SyncTarget>
-}
-
-export type DeliveryDraft = Pick<Delivery, 'metadata' | 'spec' | 'status'>
-
-export interface Planned {
-  delivery: DeliveryDraft
-  old?: Delivery
-  body?: OrderBody
-}
+import { isRemoval, type Delivery } from '../../../apis/cellplane/delivery.js'
+import { resourceOfOrder } from '../../../apis/cellplane/syncer-protocol.js'
+import { qualified } from '../../../apis/meta.js'
+import { isPaused, isReady } from '../../../apis/workload/sync-target.js'
+import { pausedCondition } from '../targets/standstill.js'
+import { isWorking, newStatusOf, unreadableStatus } from './copies.js'
+import { isNamespace, targetRefOf } from './names.js'
+import { hasFinished, planOrder, wasOrdered } from './orders.js'
+import type { Facts, Hasher, Planned, Source } from './planned.js'
+import { planRemoval } from './removal.js'
+import { gateRollout } from './rollout.js'
+import { keepFromRunningTwice } from './run-once.js'
+import type { Wait } from './waiting.js'
 
 export interface Plan {
   orders: Planned[]
-  /** Their target is gone, so nobody is left to carry them out. */
-  abandoned: Delivery[]
-  /** A Ready target may still have a copy of the object. */
-  hasCopies: boolean
-  /** What the object's status should be. Unset: whatever it is. */
+  /** No syncer has anything to do about these: their target is gone, or was never given the object. */
+  dropped: Delivery[]
+  /** A target is deleting its copy of the object, and can be waited for. */
+  awaitsCopies: boolean
+  /** What the object's status should become. Unset: it stays. */
   status?: unknown
 }
 
-export type Hasher = (objectUID: string, body: OrderBody) => string
-
-function renderUnlessFinished(kind: Kind, object: KubeObject, destination: Destination, old?: Delivery): Rendering {
-  const status = statusOfCopy(kind, old?.status.copy)
-  if (!status || !kind.sync?.isFinished?.(status)) return render(kind, object, destination)
-  return {
-    phase: 'Synced',
-    version: old?.status.version,
-    reason: 'Finished',
-    message: 'it has run, and never will again',
+/** What keeps the target from carrying the order out, if anything. */
+function targetWait({ delivery, target }: Planned): Wait | undefined {
+  const { spec, status } = delivery
+  const { phase } = status
+  if (spec.action === 'Hold') return undefined
+  if (target.status?.takeover || (isPaused(target) && spec.action !== 'Release')) {
+    return { phase, reason: 'TargetPaused', message: `${spec.target} is paused: ${pausedCondition(target)?.message}` }
   }
+  if (!isRemoval(spec)) return undefined
+  const fate = `the copy will be ${spec.action === 'Delete' ? 'removed' : 'released'} when ${spec.target}`
+  if (!isReady(target)) return { phase, reason: 'TargetNotReady', message: `${fate} is back` }
+  const { group, resource } = resourceOfOrder(delivery)
+  const isSynced = target.status?.syncedResources?.some((it) => it.group === group && it.resource === resource)
+  if (isSynced || isNamespace({ group, resource })) return undefined
+  return { phase, reason: 'NotExported', message: `${fate} syncs ${qualified(resource, group)} again` }
 }
 
-function planOrder(facts: Facts, object: KubeObject, destination: Destination, hashOf: Hasher): Planned {
-  const { kind } = facts
-  const { ref } = destination
-  const { apiVersion, metadata } = object
-  const uid = metadata.uid ?? ''
-  const name = deliveryName(object, ref)
-  const old = facts.deliveries.find((delivery) => delivery.metadata.name === name)
-  const { body, ...outcome } = renderUnlessFinished(kind, object, destination, old)
-  const namespace = namespaceOnTarget(destination)
-
-  const spec: Delivery['spec'] = {
-    object: { apiVersion, kind: kind.kind, name: metadata.name, uid },
-    resource: kind.plural,
-    target: ref.name,
-    targetWorkspace: ref.cluster,
-    namespace,
-    action: body ? 'Apply' : 'Hold',
-    hash: body && hashOf(uid, body),
-    droppedFields: body && outcome.lostFields,
-  }
-  // While an order stands, its status is the syncer's to write.
-  const stands = body && old?.spec.hash === spec.hash && jsonEqual(old?.spec.droppedFields, spec.droppedFields)
-  const { copy, fingerprint } = old?.status ?? {}
-  const delivery = {
-    metadata: {
-      name,
-      namespace: destination.namespace,
-      labels: { [labels.target]: ref.name, [labels.targetUID]: ref.uid },
-      annotations: { [annotations.objectGeneration]: objectGeneration(object) },
-    },
-    spec,
-    status: stands && old ? old.status : { ...outcome, namespace, copy, fingerprint },
-  }
-  return { delivery, old, body }
-}
-
-function planRemoval(old: Delivery, target: SyncTarget): Planned {
-  const spec = { ...old.spec, action: 'Delete' as const, hash: undefined, droppedFields: undefined }
-  const { version, namespace, copy, reason } = old.status
-  const deleting = { phase: 'Deleting' as const, version, namespace, copy }
-  const waiting = { reason: 'TargetNotReady', message: `the copy will be removed when ${old.spec.target} is back` }
-  const stands = old.spec.action === 'Delete' && reason !== waiting.reason
-  const status = isReady(target) ? (stands ? old.status : deleting) : { ...deleting, ...waiting }
-  return { delivery: { metadata: old.metadata, spec, status }, old }
-}
-
-function copyOf(kind: Kind, { spec, status }: DeliveryDraft, target: SyncTarget): Copy<KubeObject> {
-  // A finished copy's result stays true, whatever becomes of its target.
-  const isTrusted = isReady(target) || (spec.action === 'Hold' && status.phase === 'Synced')
-  const { generation, replicas } = status.copy ?? {}
-  return {
-    target: spec.target,
-    current: isTrusted && status.phase === 'Synced',
-    ...(isTrusted && { generation, replicas, status: statusOfCopy(kind, status.copy) }),
-  }
+function planWanted(facts: Facts, source: Source, hashOf: Hasher): Planned[] {
+  const { sync } = source.kind
+  const isOver = hasFinished(source)
+  const orders = facts.wanted
+    .toSorted((a, b) => (a.ref.name < b.ref.name ? -1 : 1))
+    .map((wanted) => planOrder(facts, source, wanted, hashOf))
+    .filter(({ old }) => !isOver || (old && wasOrdered(old) && !isRemoval(old.spec)))
+  const once = keepFromRunningTwice(facts, source, orders)
+  const rollsOut = sync?.isReady && sync.references && !sync.isFinished
+  const gated = facts.rollout && rollsOut ? gateRollout(source, once, facts.rollout, facts.now) : once
+  return gated.map((order) => ({ ...order, wait: order.wait ?? unreadableStatus(source, order) }))
 }
 
 export function planDeliveries(facts: Facts, hashOf: Hasher): Plan {
-  const { kind, object, deliveries, targets } = facts
-  const isFinished = object !== undefined && (kind.sync?.isFinished?.(object.status) ?? false)
-  const wanted = (object ? facts.destinations : [])
-    .toSorted((a, b) => (a.ref.name < b.ref.name ? -1 : 1))
-    .map((destination) => ({ ...planOrder(facts, object as KubeObject, destination, hashOf), destination }))
-    .filter(({ old }) => !isFinished || (old && old.spec.action !== 'Delete'))
+  const { kind, object } = facts
+  const source = kind && object && { kind, object }
+  const wanted = source ? planWanted(facts, source, hashOf) : []
+  const isOwn = ({ spec }: Pick<Delivery, 'spec'>) => spec.object.uid === object?.metadata.uid
 
-  const orders: Planned[] = [...wanted]
-  const abandoned: Delivery[] = []
-  const targetOf = (delivery: Delivery) => targets.get(targetRefOf(delivery).uid)
-  for (const old of deliveries) {
-    const target = targetOf(old)
-    if (!target) abandoned.push(old)
-    else if (!wanted.some((order) => order.old === old)) orders.push(planRemoval(old, target))
+  const unwanted: Planned[] = []
+  const dropped: Delivery[] = []
+  for (const old of facts.deliveries.filter((delivery) => !wanted.some((order) => order.old === delivery))) {
+    const { uid } = targetRefOf(old)
+    const target = facts.targets.get(uid)
+    const successor = wanted.find((it) => it.target.metadata.uid === uid && source && !isWorking(source, it))
+    if (!target || !wasOrdered(old)) dropped.push(old)
+    else unwanted.push({ delivery: planRemoval(facts, old, target, successor?.delivery), target, old })
   }
 
-  const own = deliveries.filter(({ spec }) => spec.object.uid === object?.metadata.uid)
-  const hasCopies = own.map(targetOf).some((target) => target && isReady(target))
+  const orders = [...wanted, ...unwanted].map((order) => ({ ...order, wait: targetWait(order) ?? order.wait }))
+  const awaitsCopies = orders.some(
+    ({ delivery, wait }) => isOwn(delivery) && delivery.spec.action === 'Delete' && !wait,
+  )
   // An object that is not placed keeps the status that its own controller, if any, gives it.
-  const addsUp = object && !isFinished && !object.metadata.deletionTimestamp && wanted.length + own.length > 0
-  const copies = wanted.map(({ delivery, destination }) => copyOf(kind, delivery, destination.target))
-  return { orders, abandoned, hasCopies, status: addsUp ? kind.sync?.addUp?.(object, copies) : undefined }
+  const isPlaced = wanted.length > 0 || facts.deliveries.some(isOwn)
+  const addsUp = source && isPlaced && !hasFinished(source) && !source.object.metadata.deletionTimestamp
+  return { orders, dropped, awaitsCopies, status: addsUp ? newStatusOf(source, wanted) : undefined }
 }

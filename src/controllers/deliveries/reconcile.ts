@@ -1,71 +1,94 @@
-import { annotations, COPIES_FINALIZER } from '../../../apis/cellplane/names.js'
-import type { KubeObject } from '../../../apis/meta.js'
-import type { Address } from '../../registry/keys.js'
-import type { Kind } from '../../registry/kind.js'
+import { COPIES_FINALIZER } from '../../../apis/cellplane/names.js'
+import { storageApi } from '../../registry/api.js'
 import { deliveryBodyKind, deliveryKind } from '../../registry/kinds/own/delivery.js'
 import { addressOf, type LocalClient } from '../../registry/local-client.js'
-import { lossMessage } from '../../render/render.js'
+import { hasReason } from '../../runtime/errors.js'
 import { jsonEqual } from '../../runtime/json.js'
-import { warnAbout } from '../events.js'
-import { gatherFacts } from './facts.js'
-import { planDeliveries, type DeliveryDraft, type Hasher, type Planned } from './plan.js'
+import { announce } from './announce.js'
+import type { Subject } from './names.js'
+import { planDeliveries, type Plan } from './plan.js'
+import type { Facts, Hasher, Planned, Wanted } from './planned.js'
+import { refusalOf } from './refusal.js'
+import { withWait } from './waiting.js'
 
-async function writeOrder(client: LocalClient, cluster: string, { delivery, old, body }: Planned): Promise<void> {
-  const { hash } = delivery.spec
-  // The body comes first, so that no syncer sees an order without one.
-  if (body && hash && hash !== old?.spec.hash) {
-    await client.ensure(deliveryBodyKind, cluster, { metadata: { name: hash }, spec: body })
+/** Bodies come first, so that no syncer sees an order without one. An order whose body cannot be stored is Blocked. */
+async function planWithBodies(client: LocalClient, cluster: string, facts: Facts, hashOf: Hasher): Promise<Plan> {
+  const plan = planDeliveries(facts, hashOf)
+  const fresh = plan.orders.filter(({ delivery, old, body }) => body && delivery.spec.hash !== old?.spec.hash)
+  const refusals = new Map<unknown, string | undefined>()
+  for (const { delivery, body } of fresh) {
+    const stored = { metadata: { name: delivery.spec.hash ?? '' }, spec: body }
+    refusals.set(body, await refusalOf(client.ensure(deliveryBodyKind, cluster, stored)))
   }
-  if (!old) return void (await client.create(deliveryKind, cluster, delivery))
-  const next = { ...old, ...delivery, metadata: { ...old.metadata, ...delivery.metadata } }
+  if (![...refusals.values()].some(Boolean)) return plan
+  const wanted = facts.wanted.map((one): Wanted => {
+    const { body, version, overrides } = one.rendering
+    const refusal = refusals.get(body)
+    const message = `the hub cannot store what the target should hold: ${refusal}`
+    return refusal ? { ...one, rendering: { phase: 'Blocked', reason: 'TooLarge', message, version, overrides } } : one
+  })
+  return planWithBodies(client, cluster, { ...facts, wanted }, hashOf)
+}
+
+/** Gives the orders, which say so if the hub refuses the status that they add up to. */
+async function writeStatus(client: LocalClient, cluster: string, { kind, object }: Facts, { orders, status }: Plan) {
+  if (!kind || !object || status === undefined) return orders
+  const subresource = storageApi(kind).hasStatus ? 'status' : undefined
+  // With the resourceVersion that was read, so that a status is never put on a newer spec.
+  const refusal = await refusalOf(client.update(kind, cluster, { ...object, status }, subresource)).catch((error) => {
+    // The write that got in between queues the object again.
+    if (!hasReason(error, 'Conflict', 'NotFound')) throw error
+  })
+  if (!refusal) return orders
+  const message = `the hub cannot store the status of the object: ${refusal}`
+  return orders.map((order) => {
+    const { phase, copy } = order.delivery.status
+    const shows = phase === 'Synced' && copy?.status && !order.wait
+    return shows ? { ...order, wait: { phase, reason: 'InvalidStatus', message } } : order
+  })
+}
+
+async function writeOrder(client: LocalClient, cluster: string, { delivery, old, wait }: Planned): Promise<void> {
+  const draft = { ...delivery, status: withWait(delivery.status, wait) }
+  if (!old) return void (await client.create(deliveryKind, cluster, draft))
+  const next = { ...old, ...draft, metadata: { ...old.metadata, ...draft.metadata } }
   if (!jsonEqual(next, old)) await client.update(deliveryKind, cluster, next)
 }
 
-/** Raises an Event for whatever the user must know or act on. */
-async function announce(
-  client: LocalClient,
-  cluster: string,
-  object: KubeObject,
-  { metadata, spec, status }: DeliveryDraft,
-) {
-  const { phase, lostFields } = status
-  const isStuck = phase === 'Blocked' || phase === 'Failed'
-  if (spec.object.uid !== object.metadata.uid || (!isStuck && !lostFields)) return
-  const why = isStuck ? status.message : lossMessage('Drop', lostFields ?? [])
-  await warnAbout(client, cluster, object, {
-    reason: isStuck ? (status.reason ?? phase) : 'FieldLoss',
-    message: `${isStuck ? phase : 'Fields dropped'} on target ${spec.target}: ${why}`,
-    occasion: metadata.annotations?.[annotations.objectGeneration] ?? '',
-  })
+/** Targets can share a body, so one goes only when it is known which of the writes have happened. */
+async function writeDeliveries(client: LocalClient, cluster: string, { orders, dropped }: Plan): Promise<void> {
+  const changes = [
+    ...orders.map((order) => ({
+      before: order.old?.spec.hash,
+      after: order.delivery.spec.hash,
+      write: writeOrder(client, cluster, order),
+    })),
+    ...dropped.map((old) => ({
+      before: old.spec.hash,
+      after: undefined,
+      write: client.delete(deliveryKind, addressOf(cluster, old)),
+    })),
+  ]
+  const results = await Promise.allSettled(changes.map(({ write }) => write))
+  const used = new Set(changes.map(({ before, after }, i) => (results[i]?.status === 'fulfilled' ? after : before)))
+  for (const name of new Set(changes.flatMap(({ before, after }) => [before, after]))) {
+    if (name && !used.has(name)) await client.delete(deliveryBodyKind, { cluster, namespace: '', name })
+  }
+  for (const result of results) if (result.status === 'rejected') throw result.reason
 }
 
 export async function reconcileObject(
   client: LocalClient,
-  kind: Kind,
-  address: Address,
+  subject: Subject,
+  facts: Facts,
   hashOf: Hasher,
-): Promise<void> {
-  const { cluster } = address
-  const facts = await gatherFacts(client, kind, address)
-  const { orders, abandoned, hasCopies, status } = planDeliveries(facts, hashOf)
-  const stillUsed = new Set(orders.map(({ delivery }) => delivery.spec.hash))
-  const dropBody = async (hash: string | undefined) => {
-    if (hash && !stillUsed.has(hash)) await client.delete(deliveryBodyKind, { cluster, namespace: '', name: hash })
-  }
-
-  const writes = await Promise.allSettled([
-    ...orders.map((order) => writeOrder(client, cluster, order).then(() => dropBody(order.old?.spec.hash))),
-    ...abandoned.map((old) => client.delete(deliveryKind, addressOf(cluster, old)).then(() => dropBody(old.spec.hash))),
-  ])
-  for (const write of writes) if (write.status === 'rejected') throw write.reason
-
-  const { object } = facts
-  if (!object) return
-  for (const { delivery } of orders) await announce(client, cluster, object, delivery)
-  // With the resourceVersion that was read, so that a status is never put on a newer spec.
-  if (status !== undefined && !jsonEqual(status, object.status))
-    await client.update(kind, cluster, { ...object, status }, 'status')
-  if (!hasCopies && object.metadata.deletionTimestamp && object.metadata.finalizers?.includes(COPIES_FINALIZER)) {
-    await client.removeFinalizer(kind, address, COPIES_FINALIZER)
-  }
+): Promise<Plan> {
+  const { cluster } = subject
+  const { kind, object } = facts
+  const plan = await planWithBodies(client, cluster, facts, hashOf)
+  await writeDeliveries(client, cluster, { ...plan, orders: await writeStatus(client, cluster, facts, plan) })
+  await announce(client, cluster, facts, plan)
+  const isHeld = object?.metadata.deletionTimestamp && object.metadata.finalizers?.includes(COPIES_FINALIZER)
+  if (kind && isHeld && !plan.awaitsCopies) await client.removeFinalizer(kind, subject, COPIES_FINALIZER)
+  return plan
 }

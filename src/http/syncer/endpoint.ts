@@ -6,7 +6,8 @@ import { syncTargets, type TargetRef } from '../../../apis/workload/sync-target.
 import { shapeOf } from '../../../schemas/shape.js'
 import { authorizeSync } from '../../auth/authorize.js'
 import type { TargetIndex } from '../../controllers/deliveries/target-index.js'
-import { addressOfTarget } from '../../controllers/targets/read.js'
+import { kindOfOffer } from '../../controllers/exports/syncable.js'
+import { addressOfTarget, readTarget } from '../../controllers/targets/read.js'
 import type { ShapeShelf } from '../../controllers/targets/shapes.js'
 import { findApi, storageApi } from '../../registry/api.js'
 import { deliveryKind } from '../../registry/kinds/own/delivery.js'
@@ -73,8 +74,10 @@ async function serveShape({ exchange, client, target }: SyncerCall): Promise<voi
   const [group = '', resource = '', version = ''] = ['group', 'resource', 'version'].map(
     (name) => exchange.query.get(name) ?? '',
   )
-  const kind = await client.registry.catalog.findKind(target.cluster, group, resource)
-  const api = kind?.sync && findApi(kind, apiVersionOfOffer(group, version))
+  const offers = (await readTarget(client, target))?.status?.syncedResources
+  const offer = offers?.find((it) => it.group === group && it.resource === resource)
+  const kind = offer && (await kindOfOffer(client, target.cluster, offer))
+  const api = kind && findApi(kind, apiVersionOfOffer(group, version))
   if (!api) throw errors.notFound({ group, resource, name: version })
   sendJson(exchange, 200, shapeOf(api.version.schema()))
 }

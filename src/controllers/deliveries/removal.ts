@@ -1,0 +1,68 @@
+/** Pure: what becomes of a copy on a target that should no longer hold it. */
+import { isRemoval, type Delivery } from '../../../apis/cellplane/delivery.js'
+import type { SyncTarget } from '../../../apis/workload/sync-target.js'
+import { POLICY_FINALIZERS } from '../../registry/deleting.js'
+import { reordered } from './orders.js'
+import type { DeliveryDraft, Facts } from './planned.js'
+import { withoutWait, type Wait } from './waiting.js'
+
+const hold = (old: Delivery, phase: Wait['phase'], reason: string, message: string) =>
+  reordered(old, 'Hold', { phase, reason, message })
+
+function remove(old: Delivery, action: 'Delete' | 'Release', terms: { keepClaims?: boolean; orphan?: boolean } = {}) {
+  const next = reordered(
+    old,
+    action,
+    action === 'Delete' ? { phase: 'Deleting' } : { phase: 'Pending', reason: 'Releasing' },
+  )
+  const spec = { ...next.spec, keepClaims: terms.keepClaims, orphan: terms.orphan || undefined }
+  const stands = old.spec.action === action && old.spec.keepClaims === spec.keepClaims
+  return { ...next, spec, status: stands ? withoutWait(old.status) : next.status }
+}
+
+/** The object is still on the hub, and goes elsewhere. `successor` is an order on the same target that is not ready. */
+function planMove(facts: Facts, old: Delivery, successor?: DeliveryDraft): DeliveryDraft {
+  const { kind, object } = facts
+  const keepClaims = facts.keepClaims ?? old.spec.keepClaims ?? true
+  if (keepClaims && object && kind?.sync?.holdsData?.(object)) {
+    const ways = 'delete it on the hub, or set allowDataLoss in the Placement'
+    return hold(
+      old,
+      'Blocked',
+      'HoldsData',
+      `removing the copy in "${old.spec.namespace}" could lose a volume: ${ways}`,
+    )
+  }
+  if (successor && old.spec.action !== 'Delete') {
+    const message = `the copy stays until its successor in the namespace "${successor.spec.namespace}" is ready`
+    return hold(old, 'Deleting', 'AwaitsSuccessor', message)
+  }
+  return remove(old, 'Delete', { keepClaims })
+}
+
+export function planRemoval(facts: Facts, old: Delivery, target: SyncTarget, successor?: DeliveryDraft): DeliveryDraft {
+  const { kind, object } = facts
+  const { action, identityHash } = old.spec
+  const { uid } = old.spec.object
+  const isOwn = object?.metadata.uid === uid
+  const lives = isOwn && !object.metadata.deletionTimestamp && !facts.isHomeless
+  const isDeleted = action === 'Delete' && !lives
+
+  if (action === 'Release' || (facts.isReleased && isOwn && !isDeleted)) return remove(old, 'Release')
+  if (target.spec.removal)
+    return remove(old, target.spec.removal === 'DeleteWorkloads' || isDeleted ? 'Delete' : 'Release')
+  const isWithdrawn = !kind || kind.identity !== identityHash
+  if (isWithdrawn && !facts.isHomeless) {
+    if (isRemoval(old.spec)) return { ...old, status: withoutWait(old.status) }
+    return hold(old, 'Blocked', 'APIWithdrawn', 'this workspace no longer has the API, so the copy stays as it is')
+  }
+
+  const asksToOrphan = isOwn && object.metadata.finalizers?.includes(POLICY_FINALIZERS.Orphan)
+  const orphan = old.spec.orphan ?? (facts.orphaned === uid || asksToOrphan)
+  const next = lives ? planMove(facts, old, successor) : remove(old, 'Delete', { orphan })
+  const user = facts.neededBy?.get(old.metadata.name)
+  // An object that takes this one's name takes its place on the target too.
+  const isReplaced = object && !isOwn
+  if (!user || isReplaced || action === 'Delete' || next.spec.action !== 'Delete') return next
+  return hold(old, 'Deleting', 'InUse', `the copy stays while that of ${user} refers to it`)
+}

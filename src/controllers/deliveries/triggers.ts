@@ -1,0 +1,157 @@
+/** Which changes call for another look at which objects. */
+import type { Assignment } from '../../../apis/cellplane/assignment.js'
+import type { Delivery } from '../../../apis/cellplane/delivery.js'
+import { CLUSTER_SCOPED_HOME, COPIES_FINALIZER } from '../../../apis/cellplane/names.js'
+import { isReady, type SyncTarget } from '../../../apis/workload/sync-target.js'
+import { POLICY_FINALIZERS } from '../../registry/deleting.js'
+import { namespaceKind } from '../../registry/kinds/core/namespace.js'
+import { assignmentKind } from '../../registry/kinds/own/assignment.js'
+import { deliveryKind } from '../../registry/kinds/own/delivery.js'
+import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
+import { headerOf, metadataOfEntry } from '../../registry/stored.js'
+import { jsonEqual } from '../../runtime/json.js'
+import { SetMap } from '../../runtime/set-map.js'
+import type { ControllerContext } from '../controller.js'
+import { observeBoundKinds } from '../exports/syncable.js'
+import { observeRenderInputs } from './destinations.js'
+import { skipsSync } from './facts.js'
+import { deliverableKindsIn, isDeliverable } from './kinds.js'
+import { isNamespace, subjectAt, subjectOfDelivery, type Subject } from './names.js'
+import { parseReference } from './references.js'
+import type { TargetIndex } from './target-index.js'
+
+export interface Triggered {
+  /** `kind` is the name of its kind, where that is known. */
+  object(subject: Omit<Subject, 'kind'> & { kind?: string }): void
+  /** The object is being deleted with the Orphan policy, whose finalizer may be gone before anyone reads it. */
+  orphaned(subject: Omit<Subject, 'kind'>, uid: string): void
+}
+
+const ofTarget = (target: SyncTarget | undefined) =>
+  target && [
+    target.metadata.labels,
+    target.spec,
+    target.status?.syncedResources,
+    target.status?.takeover?.reason,
+    isReady(target),
+  ]
+
+const ofAssignment = (assignment: Assignment | undefined) => {
+  const { targetRefs, splits, rollout, allowDataLoss } = assignment?.status ?? {}
+  return [targetRefs, splits, rollout, allowDataLoss]
+}
+
+const ofUser = (delivery: Delivery | undefined) =>
+  delivery && [delivery.spec.action, delivery.status.phase, delivery.status.reason, delivery.status.references]
+
+/** An empty namespace stands for the workspace's cluster-scoped objects. */
+function scopeQueue(context: ControllerContext, triggered: Triggered) {
+  const { client } = context
+  return context.queue<[string, string]>(async ([cluster, namespace]) => {
+    for (const kind of await deliverableKindsIn(client, cluster)) {
+      if (kind.namespaced !== Boolean(namespace)) continue
+      for await (const { address } of client.scan(kind, { cluster, namespace }))
+        triggered.object(subjectAt(kind, address))
+    }
+    if (!namespace) return
+    triggered.object(subjectAt(namespaceKind, { cluster, namespace: '', name: namespace }))
+    // Those of a kind that the workspace has lost are found in no other way.
+    for await (const { object } of client.scan(deliveryKind, { cluster, namespace })) {
+      triggered.object(subjectOfDelivery(cluster, object))
+    }
+  })
+}
+
+/** Gives, and keeps up, the number of Deliveries in each `cluster/namespace` that has any. */
+async function observeDeliveries(
+  context: ControllerContext,
+  triggered: Triggered,
+): Promise<ReadonlyMap<string, number>> {
+  const counts = new Map<string, number>()
+  await context.observe(deliveryKind, ({ cluster, namespace, current, previous }) => {
+    const scope = `${cluster}/${namespace}`
+    const count = (counts.get(scope) ?? 0) + (current ? 1 : 0) - (previous ? 1 : 0)
+    if (count > 0) counts.set(scope, count)
+    else counts.delete(scope)
+
+    const delivery = (current ?? previous)?.object
+    if (delivery) triggered.object(subjectOfDelivery(cluster, delivery))
+    const references = previous?.object.status.references
+    if (!references || jsonEqual(ofUser(current?.object), ofUser(previous.object))) return
+    for (const { kind, name } of references.map(parseReference)) {
+      if (kind) triggered.object(subjectAt(kind, { cluster, namespace, name }))
+    }
+  })
+  return counts
+}
+
+export async function observeTriggers(
+  context: ControllerContext,
+  index: TargetIndex,
+  triggered: Triggered,
+): Promise<void> {
+  const scopes = scopeQueue(context, triggered)
+  /** By workspace, by namespace and by target, where there are Assignments. */
+  const [namespacesIn, assignmentsIn, scopesOn] = [new SetMap(), new SetMap(), new SetMap()]
+  const revisit = (cluster: string, namespace: string) => {
+    scopes.add([cluster, namespace])
+    scopes.add([cluster, ''])
+  }
+
+  await context.observe(assignmentKind, ({ cluster, namespace, name, current, previous }) => {
+    const scope = `${cluster}/${namespace}`
+    assignmentsIn.set(scope, name, current !== undefined)
+    namespacesIn.set(cluster, namespace, assignmentsIn.has(scope))
+    for (const { uid } of previous?.object.status.targetRefs ?? []) scopesOn.set(uid, `${scope}/${name}`, false)
+    for (const { uid } of current?.object.status.targetRefs ?? []) scopesOn.set(uid, `${scope}/${name}`, true)
+    if (!jsonEqual(ofAssignment(current?.object), ofAssignment(previous?.object))) revisit(cluster, namespace)
+  })
+  const delivered = await observeDeliveries(context, triggered)
+  await observeBoundKinds(context, (cluster) => {
+    for (const namespace of namespacesIn.get(cluster)) revisit(cluster, namespace)
+  })
+
+  const targets = context.queue<string>(async (uid) => {
+    for await (const { address, object } of index.deliveriesOn(uid))
+      triggered.object(subjectOfDelivery(address.cluster, object))
+  })
+  await context.observe(syncTargetKind, ({ current, previous }) => {
+    if (!previous || jsonEqual(ofTarget(current?.object), ofTarget(previous.object))) return
+    const { metadata, spec } = previous.object
+    targets.add(metadata.uid ?? '')
+    // Objects that the target did not take have no Delivery by which to find them.
+    if (
+      jsonEqual(spec, current?.object.spec) &&
+      jsonEqual(previous.object.status?.syncedResources, current?.object.status?.syncedResources)
+    )
+      return
+    for (const [cluster = '', namespace = ''] of [...scopesOn.get(metadata.uid ?? '')].map((it) => it.split('/'))) {
+      revisit(cluster, namespace)
+    }
+  })
+  await context.observe(namespaceKind, ({ cluster, name, current, previous }) => {
+    const changed =
+      skipsSync(current?.object) !== skipsSync(previous?.object) || current?.isDeleting !== previous?.isDeleting
+    if (previous && changed) scopes.add([cluster, name])
+  })
+
+  const { common } = context.client.registry.catalog
+  const ignored = new Set(
+    common.filter((kind) => !isDeliverable(kind)).map(({ group, plural }) => `${group}/${plural}`),
+  )
+  await context.observeStore(({ current }, key) => {
+    const { cluster, group, resource, namespace, name } = key
+    if (ignored.has(`${group}/${resource}`)) return
+    const home = isNamespace(key) ? name : namespace
+    const isAssigned = home ? assignmentsIn.has(`${cluster}/${home}`) : namespacesIn.has(cluster)
+    const deleting = current && headerOf(current.value).deleting ? metadataOfEntry(current) : undefined
+    const isHeld = deleting?.finalizers?.includes(COPIES_FINALIZER)
+    if (!isAssigned && !isHeld && !delivered.has(`${cluster}/${home || CLUSTER_SCOPED_HOME}`)) return
+    if (deleting?.finalizers?.includes(POLICY_FINALIZERS.Orphan)) triggered.orphaned(key, deleting.uid ?? '')
+    triggered.object(key)
+  })
+  await observeRenderInputs(context, {
+    namespace: (cluster, namespace) => scopes.add([cluster, namespace]),
+    object: (kind, address) => triggered.object(subjectAt(kind, address)),
+  })
+}
