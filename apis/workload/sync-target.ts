@@ -162,6 +162,13 @@ export interface TargetRef {
   uid: string
 }
 
+export const addressOfTarget = ({ cluster, name }: TargetRef) => ({ cluster, namespace: '', name })
+
+/** The `ownerReferences` of what goes when the target does. */
+export const ownedByTarget = ({ name, uid }: TargetRef) => [
+  { apiVersion: syncTargets.apiVersion, kind: syncTargets.kind, name, uid },
+]
+
 export const isReady = ({ status }: SyncTarget): boolean =>
   status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false
 

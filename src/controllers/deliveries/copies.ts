@@ -3,11 +3,11 @@ import type { KubeObject } from '../../../apis/meta.js'
 import { isReady } from '../../../apis/workload/sync-target.js'
 import { storageApi } from '../../registry/api.js'
 import type { Copy, Kind } from '../../registry/kind.js'
+import type { Wait } from '../../registry/orders/waiting.js'
 import { applySchemaDefaults, pruneUnknown } from '../../registry/structural/index.js'
 import { statusOfCopy } from '../../render/status.js'
 import { clone, isObject, jsonEqual } from '../../runtime/json.js'
 import type { Planned, Source } from './planned.js'
-import type { Wait } from './waiting.js'
 
 type Reported = Pick<Planned, 'delivery' | 'target' | 'isBehind'>
 

@@ -1,6 +1,7 @@
 import { createHmac } from 'node:crypto'
 import { deliveryBodyKind, deliveryKind } from '../../registry/kinds/own/delivery.js'
 import type { LocalClient } from '../../registry/local-client.js'
+import type { TargetIndex } from '../../registry/orders/target-index.js'
 import { canonicalJson } from '../../runtime/json.js'
 import type { Controller, Queue } from '../controller.js'
 import { gatherFacts } from './facts.js'
@@ -9,7 +10,6 @@ import type { Subject } from './names.js'
 import type { Hasher } from './planned.js'
 import { reconcileObject } from './reconcile.js'
 import { ROLLOUT_PATIENCE_MS, ROLLOUT_WAITING } from './rollout.js'
-import type { TargetIndex } from './target-index.js'
 import { observeTriggers } from './triggers.js'
 
 type ObjectKey = [cluster: string, group: string, resource: string, namespace: string, name: string]

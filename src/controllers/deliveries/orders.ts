@@ -3,13 +3,13 @@ import type { Delivery, DeliveryStatus } from '../../../apis/cellplane/delivery.
 import { annotations, labels } from '../../../apis/cellplane/names.js'
 import type { OrderBody } from '../../../apis/cellplane/syncer-protocol.js'
 import { timestamp } from '../../../apis/meta.js'
+import { withoutWait, type Wait } from '../../registry/orders/waiting.js'
 import type { Rendering } from '../../render/render.js'
 import { statusOfCopy } from '../../render/status.js'
 import { isObject, jsonEqual, valueAt } from '../../runtime/json.js'
 import { objectGeneration } from '../../runtime/object-generation.js'
 import { deliveryName, isNamespace } from './names.js'
 import type { DeliveryDraft, Facts, Hasher, Planned, Source, Wanted } from './planned.js'
-import { withoutWait, type Wait } from './waiting.js'
 
 const NOTHING_TO_APPLY = { hash: undefined, unscaledHash: undefined, droppedFields: undefined }
 

@@ -3,6 +3,7 @@ import { isRemoval, type Delivery } from '../../../apis/cellplane/delivery.js'
 import { resourceOfOrder } from '../../../apis/cellplane/syncer-protocol.js'
 import { qualified } from '../../../apis/meta.js'
 import { isPaused, isReady } from '../../../apis/workload/sync-target.js'
+import type { Wait } from '../../registry/orders/waiting.js'
 import { pausedCondition } from '../targets/standstill.js'
 import { isWorking, newStatusOf, unreadableStatus } from './copies.js'
 import { isNamespace, targetRefOf } from './names.js'
@@ -11,7 +12,6 @@ import type { Facts, Hasher, Planned, Source } from './planned.js'
 import { planRemoval } from './removal.js'
 import { gateRollout } from './rollout.js'
 import { keepFromRunningTwice } from './run-once.js'
-import type { Wait } from './waiting.js'
 
 export interface Plan {
   orders: Planned[]

@@ -5,9 +5,9 @@ import type { KubeObject } from '../../../apis/meta.js'
 import type { Rollout } from '../../../apis/scheduling/placement.js'
 import type { SyncTarget } from '../../../apis/workload/sync-target.js'
 import type { Kind } from '../../registry/kind.js'
+import type { Wait } from '../../registry/orders/waiting.js'
 import type { Rendering } from '../../render/render.js'
 import type { Share } from '../scheduling/shares.js'
-import type { Wait } from './waiting.js'
 
 /** A target that should hold the object. */
 export interface Wanted extends Omit<Share, 'problem'> {

@@ -6,6 +6,7 @@ import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import { assignmentKind } from '../../registry/kinds/own/assignment.js'
 import { deliveryKind } from '../../registry/kinds/own/delivery.js'
 import type { LocalClient } from '../../registry/local-client.js'
+import { withoutWait } from '../../registry/orders/waiting.js'
 import { objectGeneration } from '../../runtime/object-generation.js'
 import { SetMap } from '../../runtime/set-map.js'
 import type { Share } from '../scheduling/shares.js'
@@ -17,7 +18,6 @@ import { targetRefOf } from './names.js'
 import { hasFinished } from './orders.js'
 import type { Planned, Source } from './planned.js'
 import { AWAITS_OLD_COPY, RUNS_ELSEWHERE } from './run-once.js'
-import { withoutWait } from './waiting.js'
 
 export interface Readiness {
   /** The first object that is not yet Synced and ready there, and why. Unset: there is none. */

@@ -2,14 +2,14 @@ import { COPIES_FINALIZER } from '../../../apis/cellplane/names.js'
 import { storageApi } from '../../registry/api.js'
 import { deliveryBodyKind, deliveryKind } from '../../registry/kinds/own/delivery.js'
 import { addressOf, type LocalClient } from '../../registry/local-client.js'
+import { refusalOf } from '../../registry/orders/refusal.js'
+import { withWait } from '../../registry/orders/waiting.js'
 import { hasReason } from '../../runtime/errors.js'
 import { jsonEqual } from '../../runtime/json.js'
 import { announce } from './announce.js'
 import type { Subject } from './names.js'
 import { planDeliveries, type Plan } from './plan.js'
 import type { Facts, Hasher, Planned, Wanted } from './planned.js'
-import { refusalOf } from './refusal.js'
-import { withWait } from './waiting.js'
 
 /** Bodies come first, so that no syncer sees an order without one. An order whose body cannot be stored is Blocked. */
 async function planWithBodies(client: LocalClient, cluster: string, facts: Facts, hashOf: Hasher): Promise<Plan> {

@@ -5,9 +5,9 @@ import type { Kind } from '../../registry/kind.js'
 import { exportedKinds } from '../../registry/kinds/index.js'
 import { deliveryKind } from '../../registry/kinds/own/delivery.js'
 import type { LocalClient } from '../../registry/local-client.js'
+import { withoutWait } from '../../registry/orders/waiting.js'
 import { objectGeneration } from '../../runtime/object-generation.js'
 import { targetRefOf, type Subject } from './names.js'
-import { withoutWait } from './waiting.js'
 
 const REFERABLE = ['ConfigMap', 'Secret', 'ServiceAccount', 'PersistentVolumeClaim']
 
@@ -41,7 +41,7 @@ export async function findUsers(
   const neededBy = new Map<string, string>()
   if (deliveries.length === 0 || subject.group !== '' || !REFERABLE.includes(subject.kind)) return neededBy
   const { cluster, namespace } = subject
-  for (const kind of exportedKinds.filter(({ sync }) => sync?.references)) {
+  for (const kind of exportedKinds.filter(({ sync }) => sync?.references !== undefined)) {
     for (const user of await client.list(deliveryKind, {
       cluster,
       namespace,

@@ -2,9 +2,9 @@
 import { isRemoval, type Delivery } from '../../../apis/cellplane/delivery.js'
 import type { SyncTarget } from '../../../apis/workload/sync-target.js'
 import { POLICY_FINALIZERS } from '../../registry/deleting.js'
+import { withoutWait, type Wait } from '../../registry/orders/waiting.js'
 import { reordered } from './orders.js'
 import type { DeliveryDraft, Facts } from './planned.js'
-import { withoutWait, type Wait } from './waiting.js'
 
 const hold = (old: Delivery, phase: Wait['phase'], reason: string, message: string) =>
   reordered(old, 'Hold', { phase, reason, message })

@@ -2,12 +2,12 @@
 import type { Condition } from '../../../apis/meta.js'
 import type { Rollout } from '../../../apis/scheduling/placement.js'
 import { isPaused, isReady } from '../../../apis/workload/sync-target.js'
+import { withoutWait, type Wait } from '../../registry/orders/waiting.js'
 import { findCondition } from '../../runtime/conditions.js'
 import { getOwn, isObject } from '../../runtime/json.js'
 import { isWorking } from './copies.js'
 import { wasOrdered } from './orders.js'
 import type { Planned, Source } from './planned.js'
-import { withoutWait, type Wait } from './waiting.js'
 
 /** A Deployment's default progress deadline, for the kinds that have none. */
 export const ROLLOUT_PATIENCE_MS = 600_000

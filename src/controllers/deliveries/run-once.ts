@@ -1,12 +1,12 @@
 /** Pure: keeps a move from running a Job twice, and a CronJob in two places at once. */
 import { isRemoval, type Delivery } from '../../../apis/cellplane/delivery.js'
 import { annotations } from '../../../apis/cellplane/names.js'
+import { withoutWait, type Wait } from '../../registry/orders/waiting.js'
 import { valueAt } from '../../runtime/json.js'
 import { takesRunOn } from '../scheduling/shares.js'
 import { targetRefOf } from './names.js'
 import { hasFinished, reordered, wasOrdered } from './orders.js'
 import type { Facts, Planned, Source } from './planned.js'
-import { withoutWait, type Wait } from './waiting.js'
 
 export const RUNS_ELSEWHERE = 'RunsElsewhere'
 /** The work starts here only after the old copy has gone, so a move must not wait for it. */

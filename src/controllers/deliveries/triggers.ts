@@ -8,6 +8,7 @@ import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import { assignmentKind } from '../../registry/kinds/own/assignment.js'
 import { deliveryKind } from '../../registry/kinds/own/delivery.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
+import type { TargetIndex } from '../../registry/orders/target-index.js'
 import { headerOf, metadataOfEntry } from '../../registry/stored.js'
 import { jsonEqual } from '../../runtime/json.js'
 import { SetMap } from '../../runtime/set-map.js'
@@ -18,7 +19,6 @@ import { skipsSync } from './facts.js'
 import { deliverableKindsIn, isDeliverable } from './kinds.js'
 import { isNamespace, subjectAt, subjectOfDelivery, type Subject } from './names.js'
 import { parseReference } from './references.js'
-import type { TargetIndex } from './target-index.js'
 
 export interface Triggered {
   /** `kind` is the name of its kind, where that is known. */

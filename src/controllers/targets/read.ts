@@ -1,13 +1,6 @@
-import { syncTargets, type SyncTarget, type TargetRef } from '../../../apis/workload/sync-target.js'
+import { addressOfTarget, type SyncTarget, type TargetRef } from '../../../apis/workload/sync-target.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import type { LocalClient } from '../../registry/local-client.js'
-
-export const addressOfTarget = ({ cluster, name }: TargetRef) => ({ cluster, namespace: '', name })
-
-/** The `ownerReferences` of what goes when the target does. */
-export const ownedByTarget = ({ name, uid }: TargetRef) => [
-  { apiVersion: syncTargets.apiVersion, kind: syncTargets.kind, name, uid },
-]
 
 /** Undefined if the target is gone, even where another has taken its name. */
 export async function readTarget(client: LocalClient, ref: TargetRef): Promise<SyncTarget | undefined> {

@@ -4,10 +4,10 @@ import { timestamp, type Condition } from '../../../apis/meta.js'
 import type { SyncTarget } from '../../../apis/workload/sync-target.js'
 import { deliveryKind } from '../../registry/kinds/own/delivery.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
+import type { TargetIndex } from '../../registry/orders/target-index.js'
 import { condition, withConditions } from '../../runtime/conditions.js'
 import type { Controller } from '../controller.js'
 import { targetRefOf } from '../deliveries/names.js'
-import type { TargetIndex } from '../deliveries/target-index.js'
 import { refOf } from './read.js'
 
 const TYPES = ['Paused', 'Vacated']

@@ -2,18 +2,21 @@
 import type { Delivery } from '../../../apis/cellplane/delivery.js'
 import { labels } from '../../../apis/cellplane/names.js'
 import { apiVersionOfOffer, CLUSTER_UID_HEADER, syncerPaths } from '../../../apis/cellplane/syncer-protocol.js'
-import { syncTargets, type TargetRef } from '../../../apis/workload/sync-target.js'
+import {
+  addressOfTarget,
+  syncTargets,
+  type SyncedResource,
+  type SyncTarget,
+  type TargetRef,
+} from '../../../apis/workload/sync-target.js'
 import { shapeOf } from '../../../schemas/shape.js'
 import { authorizeSync } from '../../auth/authorize.js'
-import type { TargetIndex } from '../../controllers/deliveries/target-index.js'
-import { kindOfOffer } from '../../controllers/exports/syncable.js'
-import { addressOfTarget, readTarget } from '../../controllers/targets/read.js'
-import type { ShapeShelf } from '../../controllers/targets/shapes.js'
 import { findApi, storageApi } from '../../registry/api.js'
+import type { Kind } from '../../registry/kind.js'
 import { deliveryKind } from '../../registry/kinds/own/delivery.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { list } from '../../registry/listing.js'
-import type { LocalClient } from '../../registry/local-client.js'
+import type { TargetIndex } from '../../registry/orders/target-index.js'
 import type { Stored } from '../../registry/stored.js'
 import { labelRouter } from '../../registry/watching.js'
 import { errors } from '../../runtime/errors.js'
@@ -27,7 +30,7 @@ import { streamWatch } from '../watch-stream.js'
 import { readOrderReport, readStampRequest, readTargetReport } from './messages.js'
 import { confirmRemoval, orderOf, recordOrderReport } from './orders.js'
 import { nextStamp } from './stamps.js'
-import { checkCluster, recordTargetReport, renewLease } from './target-reports.js'
+import { checkCluster, recordTargetReport, renewLease, type ReportKeepers } from './target-reports.js'
 
 export interface SyncerTimers {
   /** How often syncers are asked to renew their Lease. */
@@ -36,16 +39,16 @@ export interface SyncerTimers {
   silenceMs: number
 }
 
-export interface EndpointParts {
-  client: LocalClient
+export interface EndpointParts extends ReportKeepers {
   timers: SyncerTimers
   index: TargetIndex
-  shapes: ShapeShelf
+  kindOfOffer(this: void, cluster: string, offer: SyncedResource): Promise<Kind | undefined>
 }
 
 interface SyncerCall extends EndpointParts {
   exchange: Exchange
   target: TargetRef
+  object: SyncTarget
 }
 
 const byTarget = labelRouter(labels.targetUID)
@@ -70,13 +73,12 @@ function serveOrders({ exchange, client, target, index }: SyncerCall): Promise<v
   return sendList(exchange, { metadata: listing.metadata, pages: listing }, view)
 }
 
-async function serveShape({ exchange, client, target }: SyncerCall): Promise<void> {
+async function serveShape({ exchange, target, object, kindOfOffer }: SyncerCall): Promise<void> {
   const [group = '', resource = '', version = ''] = ['group', 'resource', 'version'].map(
     (name) => exchange.query.get(name) ?? '',
   )
-  const offers = (await readTarget(client, target))?.status?.syncedResources
-  const offer = offers?.find((it) => it.group === group && it.resource === resource)
-  const kind = offer && (await kindOfOffer(client, target.cluster, offer))
+  const offer = object.status?.syncedResources?.find((it) => it.group === group && it.resource === resource)
+  const kind = offer && (await kindOfOffer(target.cluster, offer))
   const api = kind && findApi(kind, apiVersionOfOffer(group, version))
   if (!api) throw errors.notFound({ group, resource, name: version })
   sendJson(exchange, 200, shapeOf(api.version.schema()))
@@ -88,18 +90,18 @@ const routes = new Map<string, (call: SyncerCall) => Promise<void>>([
   [`GET ${syncerPaths.shapes}`, serveShape],
   [
     `POST ${syncerPaths.reports}`,
-    async ({ exchange, client, shapes, target }) => {
-      await recordTargetReport(client, shapes, target, await readTargetReport((await readObject(exchange)).value))
+    async ({ exchange, target, object, ...keepers }) => {
+      await recordTargetReport(keepers, target, object, await readTargetReport((await readObject(exchange)).value))
       sendJson(exchange, 200, {})
     },
   ],
   [
     `POST ${syncerPaths.stamps}`,
-    async ({ exchange, client, target }) => {
+    async ({ exchange, client, target, object }) => {
       sendJson(
         exchange,
         200,
-        await nextStamp(client, target, await readStampRequest((await readObject(exchange)).value)),
+        await nextStamp(client, target, object, await readStampRequest((await readObject(exchange)).value)),
       )
     },
   ],
@@ -139,7 +141,7 @@ export function syncerEndpoint(parts: EndpointParts): Service {
     const claimed = request.headers[CLUSTER_UID_HEADER]
     if (typeof claimed === 'string') await checkCluster(client, target, object.status?.clusterUID, claimed)
 
-    const call = { ...parts, exchange, target }
+    const call = { ...parts, exchange, target, object }
     const route = `${request.method} /${segments.join('/')}`
     await (routes.get(route)?.(call) ?? answerOrder(call, segments, route))
   }

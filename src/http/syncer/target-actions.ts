@@ -2,12 +2,11 @@
 import { isRemoval, type OpenDelivery } from '../../../apis/cellplane/delivery.js'
 import { syncerUrl, syncTargets, type SyncerCredential } from '../../../apis/workload/sync-target.js'
 import type { SyncerTokens } from '../../auth/syncer-tokens.js'
-import type { TargetIndex } from '../../controllers/deliveries/target-index.js'
-import { refOf } from '../../controllers/targets/read.js'
 import { subjectOf } from '../../registry/api.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { logicalClusterKind } from '../../registry/kinds/own/workspace.js'
 import type { LocalClient } from '../../registry/local-client.js'
+import type { TargetIndex } from '../../registry/orders/target-index.js'
 import type { ObjectRequest } from '../../registry/registry.js'
 import { logicalClusterAddress, pathOf } from '../../registry/workspaces.js'
 import { errors } from '../../runtime/errors.js'
@@ -19,7 +18,7 @@ const ON_TARGETS = { group: syncTargets.group, resource: syncTargets.plural }
 async function targetOf(client: LocalClient, request: ObjectRequest) {
   const target = await client.get(syncTargetKind, request)
   if (!target) throw errors.notFound(subjectOf(request.api, request.name))
-  return refOf(request.cluster, target)
+  return { cluster: request.cluster, name: request.name, uid: target.metadata.uid ?? '' }
 }
 
 export const tokenAction = (

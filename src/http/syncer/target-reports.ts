@@ -3,21 +3,27 @@ import { SYSTEM_NAMESPACE } from '../../../apis/cellplane/names.js'
 import type { FieldFinding, Negotiated, TargetReport } from '../../../apis/cellplane/syncer-protocol.js'
 import { timestamp, type Condition, type GroupResource } from '../../../apis/meta.js'
 import {
+  addressOfTarget,
+  ownedByTarget,
   syncTargets,
   type SyncedResource,
   type SyncTarget,
   type TargetRef,
 } from '../../../apis/workload/sync-target.js'
-import { addressOfTarget, ownedByTarget, readTarget } from '../../controllers/targets/read.js'
-import { hashOfShape, type ShapeShelf } from '../../controllers/targets/shapes.js'
 import { leaseKind } from '../../registry/kinds/coordination/lease.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import { fieldReportKind } from '../../registry/kinds/own/delivery.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { addressOf, type LocalClient } from '../../registry/local-client.js'
+import { hashOfShape, type ShapeShelf } from '../../registry/orders/shape-shelf.js'
 import { condition, withConditions } from '../../runtime/conditions.js'
 import { errors } from '../../runtime/errors.js'
 import { jsonEqual } from '../../runtime/json.js'
+
+export interface ReportKeepers {
+  client: LocalClient
+  shapes: ShapeShelf
+}
 
 const LONGEST_MESSAGE = 4096
 
@@ -102,13 +108,12 @@ async function recordFindings(client: LocalClient, ref: TargetRef, findings: Fie
 
 /** Keeps only what answers an offer or a request of the hub, so that a syncer cannot fill the store. */
 export async function recordTargetReport(
-  client: LocalClient,
-  shapes: ShapeShelf,
+  { client, shapes }: ReportKeepers,
   ref: TargetRef,
+  target: SyncTarget,
   report: TargetReport,
 ): Promise<void> {
-  const target = await readTarget(client, ref)
-  const offers = target?.status?.syncedResources ?? []
+  const offers = target.status?.syncedResources ?? []
   const reported = offers.flatMap((offer) => answerTo(offer, report)?.shape ?? [])
   await shapes.add(ref.cluster, reported, () =>
     client.setStatus(syncTargetKind, addressOfTarget(ref), (now) =>

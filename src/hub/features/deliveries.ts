@@ -1,8 +1,8 @@
 import { holdWhileCopiesRemain } from '../../controllers/deliveries/admission.js'
 import { deliveryController } from '../../controllers/deliveries/index.js'
-import { TargetIndex } from '../../controllers/deliveries/target-index.js'
+import { kindOfOffer } from '../../controllers/exports/syncable.js'
 import { targetController } from '../../controllers/targets/index.js'
-import { ShapeShelf, shapeController } from '../../controllers/targets/shapes.js'
+import { shapeController } from '../../controllers/targets/shapes.js'
 import { standstillController } from '../../controllers/targets/standstill.js'
 import { syncerEndpoint } from '../../http/syncer/endpoint.js'
 import { openDeliveriesAction, tokenAction } from '../../http/syncer/target-actions.js'
@@ -15,6 +15,8 @@ import {
 } from '../../registry/kinds/own/delivery.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { LocalClient } from '../../registry/local-client.js'
+import { ShapeShelf } from '../../registry/orders/shape-shelf.js'
+import { TargetIndex } from '../../registry/orders/target-index.js'
 import type { Feature } from '../feature.js'
 
 export const deliveries: Feature = {
@@ -32,7 +34,13 @@ export const deliveries: Feature = {
       ],
       admission: [holdWhileCopiesRemain(client)],
       services: {
-        syncer: syncerEndpoint({ client: new LocalClient(registry, 'cellplane-syncer'), timers, index, shapes }),
+        syncer: syncerEndpoint({
+          client: new LocalClient(registry, 'cellplane-syncer'),
+          timers,
+          index,
+          shapes,
+          kindOfOffer: (cluster, offer) => kindOfOffer(client, cluster, offer),
+        }),
       },
       actions: [
         tokenAction(client, tokens, { url, certificateAuthority: identity.authority.certificate }),

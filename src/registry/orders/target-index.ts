@@ -1,15 +1,15 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import type { Delivery } from '../../../apis/cellplane/delivery.js'
 import { labels } from '../../../apis/cellplane/names.js'
-import { storageApi } from '../../registry/api.js'
-import { decodeContinue, encodeContinue } from '../../registry/continue-token.js'
-import { prefixOf } from '../../registry/keys.js'
-import { deliveryKind } from '../../registry/kinds/own/delivery.js'
-import { list, revisionError, type Listing, type ListQuery } from '../../registry/listing.js'
-import type { Registry } from '../../registry/registry.js'
-import { Stored } from '../../registry/stored.js'
-import { watch, type Watching } from '../../registry/watching.js'
 import { SetMap } from '../../runtime/set-map.js'
+import { storageApi } from '../api.js'
+import { decodeContinue, encodeContinue } from '../continue-token.js'
+import { prefixOf } from '../keys.js'
+import { deliveryKind } from '../kinds/own/delivery.js'
+import { list, revisionError, type Listing, type ListQuery } from '../listing.js'
+import type { Registry } from '../registry.js'
+import { Stored } from '../stored.js'
+import { watch, type Watching } from '../watching.js'
 
 const PREFIX = prefixOf(deliveryKind, {})
 const READS_AT_ONCE = 100
