@@ -25,11 +25,18 @@ async function recount(client: LocalClient, address: Address): Promise<void> {
 export const quotaController = (index: QuotaIndex): Controller => ({
   name: 'quota',
   async start(context) {
-    const queue = context.queue<[string, string, string]>(([cluster, namespace, name]) =>
-      recount(context.client, { cluster, namespace, name }),
-    )
+    // A second addAfter would put the first off, and steady writes would never be counted.
+    const gathering = new Set<string>()
+    const queue = context.queue<[string, string, string]>(([cluster, namespace, name]) => {
+      gathering.delete(`${cluster}/${namespace}/${name}`)
+      return recount(context.client, { cluster, namespace, name })
+    })
     await context.observeEverything((_change, key) => {
-      for (const name of index.counting(key, key)) queue.addAfter([key.cluster, key.namespace, name], GATHER_MS)
+      for (const name of index.counting(key, key)) {
+        const id = `${key.cluster}/${key.namespace}/${name}`
+        if (!gathering.has(id)) queue.addAfter([key.cluster, key.namespace, name], GATHER_MS)
+        gathering.add(id)
+      }
     })
     await context.observe(resourceQuotaKind, ({ cluster, namespace, name, current }) => {
       index.record({ cluster, namespace, name }, current?.object)
