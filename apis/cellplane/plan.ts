@@ -42,6 +42,6 @@ export interface ObjectPlan {
 }
 
 export interface PlanAnswer {
-  /** In the order of the request. */
+  /** In the order of the request, and then the stored objects that its Overrides select. */
   objects: ObjectPlan[]
 }

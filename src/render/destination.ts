@@ -30,5 +30,3 @@ export const isTargetsOwn = ({ ref, workspace }: Destination): boolean => ref.cl
 export function syncedResourceOf({ status }: SyncTarget, { group, plural }: Kind): SyncedResource | undefined {
   return status?.syncedResources?.find((synced) => synced.group === group && synced.resource === plural)
 }
-
-export { namespaceOnTarget } from './namespaces.js'

@@ -17,8 +17,6 @@ import { stepsFor } from './overrides/select.js'
 import { portable } from './portable.js'
 import { fitted, lossMessage, negotiated } from './versions.js'
 
-export { lossMessage }
-
 type Outcome = Pick<DeliveryStatus, 'phase' | 'version' | 'reason' | 'message' | 'lostFields' | 'overrides'>
 
 /** With a body, the target is to apply it. Without one it leaves its copy as it is, and the rest says why. */
@@ -41,7 +39,9 @@ function withShare(kind: Kind, object: KubeObject, { replicas }: Destination): K
 }
 
 /** What the object's annotations ask of the syncer. */
-function termsOf({ metadata }: KubeObject, destination: Destination): Pick<OrderBody, 'onFieldLoss' | 'adopt'> {
+type Terms = Pick<OrderBody, 'onFieldLoss' | 'adopt'>
+
+function termsOf({ metadata }: KubeObject, destination: Destination): Terms {
   const onFieldLoss = metadata.annotations?.[annotations.onFieldLoss] ?? destination.target.spec.onFieldLoss
   if (onFieldLoss !== 'Block' && onFieldLoss !== 'Drop') {
     throw new Blocked('InvalidAnnotation', `the annotation ${annotations.onFieldLoss} must be Block or Drop`)
@@ -75,19 +75,17 @@ function localized(kind: Kind, object: KubeObject, destination: Destination): Ku
   }
 }
 
-function ordered(api: Api, prepared: KubeObject, terms: ReturnType<typeof termsOf>, destination: Destination) {
+function ordered(api: Api, prepared: KubeObject, terms: Terms, destination: Destination): Rendering {
   const { object, defaulted, lostFields } = fitted(api, prepared, destination.shape)
   const entry = api.kind === namespaceKind && { mayEnter: isTrustedWith(destination) }
   const body: OrderBody = { object, defaulted, ...terms, ...entry }
-  if (lostFields.length === 0) return { phase: 'Pending', body } satisfies Rendering
+  if (lostFields.length === 0) return { phase: 'Pending', body }
   const loss = { lostFields, reason: 'FieldLoss', message: lossMessage(terms.onFieldLoss, lostFields) }
-  return (
-    terms.onFieldLoss === 'Drop' ? { phase: 'Pending', ...loss, body } : { phase: 'Blocked', ...loss }
-  ) satisfies Rendering
+  return terms.onFieldLoss === 'Drop' ? { phase: 'Pending', ...loss, body } : { phase: 'Blocked', ...loss }
 }
 
 /** Asynchronous only because checking what Overrides made of a custom resource gives way to other work. */
-export async function renderObject(kind: Kind, object: KubeObject, destination: Destination): Promise<Rendering> {
+export async function render(kind: Kind, object: KubeObject, destination: Destination): Promise<Rendering> {
   const agreed =
     kind === namespaceKind ? { api: storageApi(kind), version: 'v1' } : negotiated(kind, destination.target)
   if ('phase' in agreed) return agreed
@@ -95,26 +93,13 @@ export async function renderObject(kind: Kind, object: KubeObject, destination: 
   const known = { version: agreed.version, ...(steps.length > 0 && { overrides: steps.map(({ name }) => name) }) }
   try {
     const terms = termsOf(object, destination)
-    const overridden = await applyOverrides(kind, withShare(kind, object, destination), steps)
+    const overridden = await applyOverrides(withShare(kind, object, destination), steps)
     const prepared = localized(kind, overridden, destination)
     const hosts = hostsOf(kind, prepared)
-    const order: Rendering = ordered(agreed.api, prepared, terms, destination)
+    const order = ordered(agreed.api, prepared, terms, destination)
     return { ...known, ...order, ...(order.body && hosts.length > 0 && { hosts }) }
   } catch (error) {
     if (!(error instanceof Blocked)) throw error
     return { ...known, phase: 'Blocked', reason: error.reason, message: error.message }
-  }
-}
-
-export function render(kind: Kind, object: KubeObject, destination: Destination): Rendering {
-  const agreed =
-    kind === namespaceKind ? { api: storageApi(kind), version: 'v1' } : negotiated(kind, destination.target)
-  if ('phase' in agreed) return agreed
-  try {
-    const prepared = localized(kind, object, destination)
-    return { version: agreed.version, ...ordered(agreed.api, prepared, termsOf(object, destination), destination) }
-  } catch (error) {
-    if (!(error instanceof Blocked)) throw error
-    return { version: agreed.version, phase: 'Blocked', reason: error.reason, message: error.message }
   }
 }

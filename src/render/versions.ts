@@ -30,6 +30,10 @@ export function negotiated(kind: Kind, target: SyncTarget): { api: Api; version:
     const message = `${resource} is in none of the target's supportedAPIExports`
     return { phase: 'Skipped', reason: 'NotExported', message }
   }
+  if (synced && kind.identity && kind.identity !== synced.identityHash) {
+    const message = `the target syncs ${resource} of another export than the one that this workspace has bound`
+    return { phase: 'Skipped', reason: 'OtherIdentity', message }
+  }
   if (synced?.state === 'Incompatible') {
     return { phase: 'Blocked', reason: 'Incompatible', message: `no version of ${resource} fits: ${synced.message}` }
   }

@@ -1,5 +1,5 @@
 /** From the targets that should get an object to what each of them should hold. */
-import type { Delivery } from '../../../apis/cellplane/delivery.js'
+import { isRemoval, type Delivery } from '../../../apis/cellplane/delivery.js'
 import { annotations } from '../../../apis/cellplane/names.js'
 import type { KubeObject } from '../../../apis/meta.js'
 import type { Address } from '../../registry/keys.js'
@@ -35,7 +35,7 @@ export async function renderShares(
   { object, shares, deliveries }: Subject,
 ): Promise<Rendered[]> {
   // A copy stays on a target whose admin stops listing its kind.
-  const holders = new Set(deliveries.filter(({ spec }) => spec.action !== 'Delete').map((it) => targetRefOf(it).uid))
+  const holders = new Set(deliveries.filter(({ spec }) => !isRemoval(spec)).map((it) => targetRefOf(it).uid))
   const destinations = (await destinationsOf(client, kind, address, shares)).filter(
     ({ ref, target }) => object && (holders.has(ref.uid) || isOrdered(kind, object, target)),
   )

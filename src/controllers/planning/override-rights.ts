@@ -1,7 +1,7 @@
 /** An Override changes objects on their way to a target, and its outcome tells of their content. */
 import type { Override, OverrideResource } from '../../../apis/cellplane/override.js'
 import { qualified } from '../../../apis/meta.js'
-import { findApi, subjectOf } from '../../registry/api.js'
+import { subjectOf } from '../../registry/api.js'
 import type { Kind } from '../../registry/kind.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import { overrideKind } from '../../registry/kinds/own/override.js'
@@ -9,13 +9,9 @@ import type { Admission, Attempt } from '../../registry/registry.js'
 import { errors } from '../../runtime/errors.js'
 import { invalid } from '../../runtime/field-errors.js'
 import { jsonEqual } from '../../runtime/json.js'
+import { kindNamedBy } from './selected.js'
 
 const NEEDED = ['get', 'patch']
-
-export const kindNamedBy = (
-  kinds: readonly Kind[],
-  { apiVersion, kind }: Pick<OverrideResource, 'apiVersion' | 'kind'>,
-) => kinds.find((known) => known.kind === kind && known.access !== 'hidden' && findApi(known, apiVersion))
 
 const isOverridable = (kind: Kind | undefined) => kind === namespaceKind || (kind?.sync && kind.namespaced)
 

@@ -3,7 +3,7 @@ import type { Kind } from '../../registry/kind.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import type { Destination } from '../../render/destination.js'
 import { namespaceOnTarget } from '../../render/namespaces.js'
-import { renderObject as render, type Rendering } from '../../render/render.js'
+import { render, type Rendering } from '../../render/render.js'
 import type { Placed } from './inputs.js'
 
 export interface Rendered {

@@ -5,9 +5,11 @@ import type { Kind } from '../../registry/kind.js'
 import { recordOwnership } from '../../registry/ownership.js'
 import { validateStructure } from '../../registry/structural/index.js'
 import { validateMetadata } from '../../registry/validation/metadata.js'
+import { ApiError } from '../../runtime/errors.js'
 import type { FieldError } from '../../runtime/field-errors.js'
 import { clone } from '../../runtime/json.js'
 import { limits } from '../../runtime/limits.js'
+import { Blocked } from '../blocked.js'
 import { withoutHubMarks } from '../portable.js'
 import { applyStep, failure, quoting } from './patch.js'
 import type { Step } from './select.js'
@@ -35,15 +37,22 @@ async function problemWith(kind: Kind, object: KubeObject): Promise<FieldError |
   return ofMetadata ?? ofStructure ?? (await kind.validate?.(object))?.[0]
 }
 
-async function faultOf(step: Step, kind: Kind, object: KubeObject): Promise<string | undefined> {
-  const problem = await problemWith(kind, object)
-  if (problem) return `makes ${problem.field} invalid${quoting(step, problem.message)}`
-  const withheld = kind.sync?.staysOnHub?.(object)
-  return withheld && `makes an object that stays on the hub: ${withheld}`
+async function judged(step: Step, original: KubeObject, content: KubeObject) {
+  const { kind } = step.api
+  try {
+    const object = asUpdateOf(original, kind, content)
+    const problem = await problemWith(kind, object)
+    if (problem) return failure(step, `makes ${problem.field} invalid${quoting(step, problem.message)}`)
+    const withheld = kind.sync?.staysOnHub?.(object)
+    return withheld ? failure(step, `makes an object that stays on the hub: ${withheld}`) : object
+  } catch (error) {
+    if (error instanceof ApiError) return failure(step, `does not apply${quoting(step, error.message)}`)
+    throw error
+  }
 }
 
 /** The hub's object as the rules leave it, without the hub's marks. Throws Blocked, naming the rule at fault. */
-export async function applyOverrides(kind: Kind, original: KubeObject, steps: readonly Step[]): Promise<KubeObject> {
+export async function applyOverrides(original: KubeObject, steps: readonly Step[]): Promise<KubeObject> {
   const { name, namespace, labels, annotations } = original.metadata
   const metadata = { name, namespace, labels: withoutHubMarks(labels), annotations: withoutHubMarks(annotations) }
   const stages: { step: Step; content: KubeObject }[] = []
@@ -54,13 +63,12 @@ export async function applyOverrides(kind: Kind, original: KubeObject, steps: re
   }
 
   // Only the result has to be valid. If it is not, the fault lies with the rule since which it has not been.
-  let blame: Error | undefined
+  let blame: Blocked | undefined
   for (const { step, content } of stages.toReversed()) {
-    const object = asUpdateOf(original, kind, content)
-    const fault = await faultOf(step, kind, object)
-    if (!fault && !blame) return object
-    if (!fault) break
-    blame = failure(step, fault)
+    const result = await judged(step, original, content)
+    if (result instanceof Blocked) blame = result
+    else if (blame) break
+    else return result
   }
   if (blame) throw blame
   return original
