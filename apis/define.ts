@@ -72,8 +72,8 @@ export interface Definition<T = unknown> {
   body: Field<T>
 }
 
-export type ObjectOf<D> =
-  D extends Definition<infer T> ? Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'> & T : never
+export type OwnObject<Body> = Pick<KubeObject, 'apiVersion' | 'kind' | 'metadata'> & Body
+export type ObjectOf<D> = D extends Definition<infer Body> ? OwnObject<Body> : never
 
 export function define<T>(group: string, kind: string, scope: 'Cluster' | 'Namespaced', body: Field<T>): Definition<T> {
   const version = 'v1alpha1'

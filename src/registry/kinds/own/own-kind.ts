@@ -1,4 +1,4 @@
-import type { Definition, ObjectOf } from '../../../../apis/define.js'
+import type { Definition, OwnObject } from '../../../../apis/define.js'
 import type { Condition, KubeObject } from '../../../../apis/meta.js'
 import type { Schema } from '../../../../schemas/schema.js'
 import { findCondition } from '../../../runtime/conditions.js'
@@ -7,10 +7,10 @@ import type { Kind } from '../../kind.js'
 import { structuralSchema } from '../../structural/index.js'
 
 /** One of our own kinds. It behaves as a custom resource with the definition's schema. */
-export function ownKind<Body, T extends ObjectOf<Definition<Body>> = ObjectOf<Definition<Body>>>(
+export function ownKind<Body>(
   { group, version, kind, plural, namespaced, body }: Definition<Body>,
-  rules: Partial<Kind<T>>,
-): Kind<T> {
+  rules: Partial<Kind<OwnObject<NoInfer<Body>>>>,
+): Kind<OwnObject<Body>> {
   let schema: Schema | undefined
   return {
     group,
