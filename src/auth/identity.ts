@@ -1,4 +1,6 @@
 import { randomBytes } from 'node:crypto'
+import { jsonEqual } from '../runtime/json.js'
+import type { Logger } from '../runtime/log.js'
 import type { Store } from '../storage/store.js'
 import {
   createAuthority,
@@ -14,12 +16,13 @@ export interface Identity {
   authority: KeyPair
   serving: KeyPair
   admin: KeyPair
-  /** Signs syncers' tokens. Base64. */
+  /** Signs the tokens of syncers and ServiceAccounts. Base64. */
   tokenKey: string
   /** Keys the hashes in Deliveries, so that they give away nothing about a Secret. Base64. */
   hashKey: string
 }
 
+const RENEWAL_CHECK_MS = 6 * 3_600_000
 const KEY = 'identity'
 const newKey = () => randomBytes(32).toString('base64')
 
@@ -41,4 +44,28 @@ export async function loadIdentity(store: Store, hosts: readonly string[]): Prom
   const value = Buffer.from(JSON.stringify(identity))
   if (!entry?.value.equals(value)) await store.put(KEY, value, entry?.revision ?? 0)
   return identity
+}
+
+/** Hands each renewal to `use`, until the returned function is called. */
+export function keepRenewing(
+  { store, hosts, log }: { store: Store; hosts: readonly string[]; log: Logger },
+  first: Identity,
+  use: (identity: Identity) => Promise<void>,
+): () => Promise<void> {
+  let inUse = first
+  let checking = Promise.resolve()
+  const check = async () => {
+    const identity = await loadIdentity(store, hosts)
+    if (jsonEqual(identity, inUse)) return
+    await use(identity)
+    inUse = identity
+    log.info('certificates renewed')
+  }
+  const timer = setInterval(() => {
+    checking = check().catch((error: Error) => log.error('renewing certificates failed', { error }))
+  }, RENEWAL_CHECK_MS).unref()
+  return () => {
+    clearInterval(timer)
+    return checking
+  }
 }

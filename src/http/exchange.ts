@@ -1,4 +1,5 @@
 import type { FastifyReply, FastifyRequest } from 'fastify'
+import type { Session } from '../auth/session.js'
 import type { User } from '../registry/authority.js'
 import type { ObjectRequest, Registry } from '../registry/registry.js'
 
@@ -6,7 +7,9 @@ import type { ObjectRequest, Registry } from '../registry/registry.js'
 export interface Exchange {
   request: FastifyRequest
   reply: FastifyReply
+  /** After impersonation. */
   user: User
+  session: Session
   /** Of the URL's path, decoded. */
   segments: string[]
   query: URLSearchParams

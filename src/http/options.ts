@@ -13,7 +13,7 @@ import { bytesOf, readObject } from './body.js'
 import type { Exchange } from './exchange.js'
 import { isSet } from './url.js'
 
-const LONGEST_MANAGER = 128
+export const LONGEST_MANAGER = 128
 const FIELD_VALIDATIONS = ['', 'Ignore', 'Strict', 'Warn']
 const PROPAGATION_POLICIES = ['Foreground', 'Background', 'Orphan']
 

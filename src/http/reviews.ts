@@ -1,98 +1,55 @@
-/** The resources through which clients ask who they are and what they may do. They take a POST and store nothing. */
-import type { V1SelfSubjectAccessReview, V1SelfSubjectRulesReview } from '@kubernetes/client-node'
-import { apiVersionOf, type BuiltIn, type KubeObject, timestamp } from '../../apis/meta.js'
-import { type Attributes, authorize } from '../auth/authorize.js'
-import type { User } from '../registry/authority.js'
+/** The resources through which clients ask about identities and rights. They take a POST and store nothing. */
+import { apiVersionOf, type KubeObject } from '../../apis/meta.js'
+import { answerAccess, answerIdentity, answerOwnAccess, answerOwnRules, answerToken, type Asking } from '../auth/reviews.js'
 import { storageApi } from '../registry/api.js'
 import { builtInVersion } from '../registry/built-in-version.js'
-import { readFields } from '../registry/decoding.js'
+import { checkAddress, readFields } from '../registry/decoding.js'
 import type { Kind } from '../registry/kind.js'
-import { errors, hasReason } from '../runtime/errors.js'
-import { invalid } from '../runtime/field-errors.js'
+import { errors } from '../runtime/errors.js'
 import { readObject } from './body.js'
 import type { Exchange } from './exchange.js'
 import { writeOptions } from './options.js'
+import type { ResourceCall } from './resource-routes.js'
 import { sendJson } from './responses.js'
 import type { ResourcePath } from './url.js'
 
 export interface Review<T extends KubeObject = KubeObject> extends Kind<T> {
   /** What the answer has besides, or instead of, what was sent. */
-  answer(review: T, user: User): object
+  answer(review: T, asking: Asking): object | Promise<object>
 }
-
-function isAllowed(user: User, attributes: Attributes): boolean {
-  try {
-    authorize(user, attributes)
-    return true
-  } catch (error) {
-    if (hasReason(error, 'Forbidden')) return false
-    throw error
-  }
-}
-
-function answerAccess({ spec }: BuiltIn<V1SelfSubjectAccessReview>, user: User) {
-  const { resourceAttributes: onResource, nonResourceAttributes: onPath } = spec
-  if (!onResource === !onPath) {
-    const fault = onPath
-      ? invalid('spec.nonResourceAttributes', onPath, 'cannot be specified in combination with resourceAttributes')
-      : invalid(
-          'spec.resourceAttributes',
-          onPath,
-          'exactly one of nonResourceAttributes or resourceAttributes must be specified',
-        )
-    throw errors.invalid({ group: 'authorization.k8s.io', kind: '', name: '' }, [fault])
-  }
-  const { verb = '' } = onResource ?? onPath ?? {}
-  const resource = onResource && { group: '', resource: '', namespace: '', name: '', ...onResource }
-  return { status: { allowed: isAllowed(user, { verb, path: onPath?.path ?? '', resource }) } }
-}
-
-/** A user may do everything in a workspace, or nothing. */
-function answerRules({ spec: { namespace } }: BuiltIn<V1SelfSubjectRulesReview>, user: User) {
-  if (!namespace) throw errors.badRequest('no namespace on request')
-  const allowed = isAllowed(user, {
-    verb: '*',
-    path: '*',
-    resource: { group: '*', resource: '*', namespace, name: '' },
-  })
-  const resourceRules = allowed ? [{ verbs: ['*'], apiGroups: ['*'], resources: ['*'] }] : []
-  const nonResourceRules = allowed ? [{ verbs: ['*'], nonResourceURLs: ['*'] }] : []
-  return { spec: {}, status: { resourceRules, nonResourceRules, incomplete: false } }
-}
-
-const answerIdentity = (_review: KubeObject, { name, groups }: User) => ({
-  metadata: { creationTimestamp: timestamp() },
-  status: { userInfo: { username: name, groups } },
-})
 
 function review<T extends KubeObject>(group: string, kind: string, answer: Review<T>['answer']): Review<T> {
-  const version = builtInVersion<T>(apiVersionOf(group, 'v1'), kind)
   return {
     group,
     kind,
     plural: `${kind.toLowerCase()}s`,
-    namespaced: false,
+    namespaced: kind.startsWith('Local'),
     createOnly: true,
-    versions: [version],
+    versions: [builtInVersion<T>(apiVersionOf(group, 'v1'), kind)],
     answer,
   }
 }
 
 export const reviews: readonly Review[] = [
   review('authentication.k8s.io', 'SelfSubjectReview', answerIdentity),
-  review('authorization.k8s.io', 'SelfSubjectAccessReview', answerAccess),
-  review('authorization.k8s.io', 'SelfSubjectRulesReview', answerRules),
+  review('authentication.k8s.io', 'TokenReview', answerToken),
+  review('authorization.k8s.io', 'LocalSubjectAccessReview', answerAccess),
+  review('authorization.k8s.io', 'SelfSubjectAccessReview', answerOwnAccess),
+  review('authorization.k8s.io', 'SelfSubjectRulesReview', answerOwnRules),
+  review('authorization.k8s.io', 'SubjectAccessReview', answerAccess),
 ]
 
 export function findReview({ group, version, resource, namespace, name }: ResourcePath): Review | undefined {
-  if (namespace || name) return undefined
-  return reviews.find((kind) => kind.group === group && kind.plural === resource && kind.versions[0].name === version)
+  const found = reviews.find((kind) => kind.plural === resource && kind.group === group)
+  return found?.versions[0].name === version && found.namespaced === Boolean(namespace) && !name ? found : undefined
 }
 
-export async function serveReview(exchange: Exchange, kind: Review, cluster: string, verb: string): Promise<void> {
+export async function serveReview(exchange: Exchange, kind: Review, { cluster, path, verb }: ResourceCall): Promise<void> {
   if (verb !== 'create') throw errors.methodNotAllowed()
+  const { namespace } = path
   const body = await readObject(exchange, kind)
-  const request = { api: storageApi(kind), cluster, namespace: '', name: '' }
+  const request = { api: storageApi(kind), cluster, namespace, name: '' }
   const sent = readFields(request, body.value, writeOptions(exchange, 'CreateOptions', body))
-  sendJson(exchange, 201, { ...sent, ...kind.answer(sent, exchange.user) })
+  checkAddress(request, sent)
+  sendJson(exchange, 201, { ...sent, ...(await kind.answer(sent, { session: exchange.session, cluster, namespace })) })
 }

@@ -1,15 +1,15 @@
 import { setMaxListeners } from 'node:events'
 import type { Http2ServerRequest, Http2Session } from 'node:http2'
 import type { AddressInfo, Socket } from 'node:net'
-import type { TLSSocket } from 'node:tls'
+import type { Server, TLSSocket } from 'node:tls'
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify'
-import type { Authenticator } from '../auth/authenticate.js'
 import type { Identity } from '../auth/identity.js'
-import type { User } from '../registry/authority.js'
+import { Session, type Gate } from '../auth/session.js'
 import { ApiError, errors, messageOf } from '../runtime/errors.js'
 import { getOwn } from '../runtime/json.js'
 import { limits } from '../runtime/limits.js'
 import type { Logger } from '../runtime/log.js'
+import { impersonate } from './authorization.js'
 import type { Routes } from './exchange.js'
 import { sendJson } from './responses.js'
 import { splitUrl, splitWorkspace } from './url.js'
@@ -19,7 +19,9 @@ import { serveWorkspace } from './workspace-routes.js'
 export interface HttpOptions {
   listen: { host: string; port: number }
   identity: Identity
-  authenticator: Authenticator
+  /** Signs clients' certificates besides the server's own authority. PEM. */
+  clientCa?: string
+  gate: Gate
   /** The answer to `/version`. */
   version: object
   log: Logger
@@ -29,6 +31,8 @@ export interface HttpServer {
   port: number
   /** Until this is called, `/readyz` fails and other requests wait. */
   serve(routes: Routes): void
+  /** New connections get this identity's certificate. */
+  present(identity: Identity): void
   /** Ends watches, lets other requests finish, and drops the connections. */
   close(): Promise<void>
 }
@@ -47,15 +51,19 @@ function refuseConnection(error: NodeJS.ErrnoException, socket: Socket): void {
   socket.end(`${head}\r\n\r\n${JSON.stringify(failure.toStatus())}`, () => socket.destroy())
 }
 
+const secureContextOf = ({ serving, authority }: Identity, clientCa = '') => ({
+  cert: serving.certificate,
+  key: serving.key,
+  ca: authority.certificate + clientCa,
+})
+
 function createApp(
-  { identity }: HttpOptions,
+  { identity, clientCa }: HttpOptions,
   onError: (error: Error, request: FastifyRequest, reply: FastifyReply) => void,
 ) {
   const https = {
     allowHTTP1: true,
-    cert: identity.serving.certificate,
-    key: identity.serving.key,
-    ca: identity.authority.certificate,
+    ...secureContextOf(identity, clientCa),
     requestCert: true,
     // A client may bring a token instead of a certificate.
     rejectUnauthorized: false,
@@ -93,7 +101,7 @@ function asApiError(error: Error & { statusCode?: number }): ApiError {
 }
 
 export async function startHttpServer(options: HttpOptions): Promise<HttpServer> {
-  const { authenticator, log } = options
+  const { gate, log } = options
   const closing = new AbortController()
   setMaxListeners(0, closing.signal)
   let isReady = false
@@ -121,17 +129,20 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
   }
 
   // Before the body is read, so that a stranger cannot make the server buffer one.
-  const users = new WeakMap<FastifyRequest, User>()
+  const sessions = new WeakMap<FastifyRequest, Session>()
   app.addHook('onRequest', async (request, reply) => {
     if (serveAnonymously(request, reply)) return reply
     const { authorization } = request.headers
-    users.set(request, await authenticator.authenticate({ socket: socketOf(request), authorization }))
+    sessions.set(request, await Session.open(gate, { socket: socketOf(request), authorization }))
   })
 
   app.all('/*', async (request, reply) => {
     const routes = await whenReady
-    const user = users.get(request) as User
-    const exchange = { request, reply, user, ...splitUrl(request.url), warn: warnerFor(reply), closing: closing.signal }
+    const session = sessions.get(request) as Session
+    const { segments, query } = splitUrl(request.url)
+    await impersonate(routes.registry, session, { request, segments })
+    const { user } = session
+    const exchange = { request, reply, user, session, segments, query, warn: warnerFor(reply), closing: closing.signal }
     const [first, name = '', ...rest] = exchange.segments
     const service = first === 'services' ? getOwn(routes.services, name) : undefined
     await (service ? service(exchange, rest) : serveWorkspace(routes, exchange)).catch((error: Error) => {
@@ -163,6 +174,7 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
       isReady = true
       setRoutes(routes)
     },
+    present: (identity) => (app.server as unknown as Server).setSecureContext(secureContextOf(identity, options.clientCa)),
     async close() {
       isReady = false
       closing.abort()

@@ -46,9 +46,9 @@ function startTimers({ timeoutSeconds }: WatchOptions, signal: AbortSignal, end:
   signal.addEventListener('abort', () => timers.forEach((timer) => clearTimeout(timer)))
 }
 
-/** Answers with the selection's events until the client leaves, the time is up or the server shuts down. */
+/** Answers with the selection's events until the client leaves or loses access, the time is up or the server shuts down. */
 export async function streamWatch(
-  { request, reply, query, closing }: Exchange,
+  { request, reply, query, closing, session }: Exchange,
   registry: Registry,
   selection: Selection,
   view: View,
@@ -80,12 +80,14 @@ export async function streamWatch(
   closing.addEventListener('abort', endWithBookmark, { signal })
   onObsolete(registry, selection, signal, endWithBookmark)
   startTimers(options, signal, endWithBookmark, markProgress)
+  const untilConfirmed = session.follow(signal, end)
   if (closing.aborted || request.raw.socket.destroyed) end()
   try {
     for await (const batch of watching) {
       isBusy = true
-      const lines = await encode(batch, view, options)
-      if (lines.length > 0 && !response.write(lines)) await once(response, 'drain', { signal })
+      await untilConfirmed()
+      const lines = signal.aborted ? undefined : await encode(batch, view, options)
+      if (lines?.length && !response.write(lines)) await once(response, 'drain', { signal })
       isBusy = false
     }
   } catch (error) {

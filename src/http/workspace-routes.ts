@@ -1,69 +1,15 @@
-/** Everything that a workspace serves: resources, discovery and OpenAPI. */
-import { authorize } from '../auth/authorize.js'
-import { subjectOf, type Api } from '../registry/api.js'
+/** Everything that a workspace serves: resources, reviews, discovery and OpenAPI. */
+import { withStandardObjects } from '../auth/rbac/standard-view.js'
 import { resolveWorkspace } from '../registry/workspaces.js'
 import { errors } from '../runtime/errors.js'
-import { getOwn } from '../runtime/json.js'
-import { pathSegmentProblems } from '../runtime/names.js'
-import { bytesOf, readObject } from './body.js'
+import { authorizeResource } from './authorization.js'
 import { discoveryDocument } from './discovery.js'
 import type { Exchange, Routes } from './exchange.js'
-import { sendBytes, sendJson } from './responses.js'
+import { serveResource, type ResourceCall } from './resource-routes.js'
+import { sendBytes } from './responses.js'
 import { findReview, reviews, serveReview } from './reviews.js'
-import { parseResourcePath, splitWorkspace, verbOf, type ResourcePath } from './url.js'
-import { ALL_WORKSPACES, verbs } from './verbs.js'
-import { negotiateView } from './views.js'
-
-const READ_VERBS = ['get', 'list', 'watch']
-
-function hasSubresource({ kind, hasStatus, scale }: Api, subresource: string): boolean {
-  return (
-    getOwn({ status: hasStatus, scale: scale !== undefined, finalize: kind.hasSpecFinalizers }, subresource) ?? false
-  )
-}
-
-function allowedVerbs({ kind }: Api, { namespace, name, subresource }: ResourcePath, cluster: string): string[] {
-  if (cluster === ALL_WORKSPACES) return name ? [] : ['list', 'watch']
-  if (subresource) return subresource === 'finalize' ? ['update'] : ['get', 'update', 'patch']
-  if (name) return ['get', 'watch', 'update', 'patch', 'delete']
-  if (kind.namespaced && !namespace) return ['list', 'watch']
-  return ['list', 'watch', 'create', ...(kind.noDeleteCollection ? [] : ['deletecollection'])]
-}
-
-async function serveResource(routes: Routes, exchange: Exchange, cluster: string, path: ResourcePath, verb: string) {
-  const { registry, actions } = routes
-  const { group, version, resource, namespace, name, subresource } = path
-  const acrossWorkspaces = cluster === ALL_WORKSPACES
-  const review = !acrossWorkspaces && findReview(path)
-  if (review) return serveReview(exchange, review, cluster, verb)
-
-  const api = await registry.catalog.findServed(acrossWorkspaces ? undefined : cluster, group, version, resource)
-  if (!api) throw errors.noSuchRoute()
-  const request = { api, cluster, namespace, name, subresource, caller: exchange.user }
-
-  const action = actions.find((a) => a.subresource === subresource && a.resource === resource && a.group === group)
-  if (api.kind.namespaced ? name && !namespace && !action : namespace) throw errors.noSuchRoute()
-  if (action) {
-    if (verb !== 'create' || acrossWorkspaces) throw errors.methodNotAllowed()
-    const body = bytesOf(exchange).length > 0 ? (await readObject(exchange)).value : {}
-    return sendJson(exchange, 201, await action.run(request, body, exchange))
-  }
-
-  if (subresource && !hasSubresource(api, subresource)) {
-    throw api.kind.custom ? errors.notFound(subjectOf(api, name)) : errors.noSuchRoute()
-  }
-  const handle = allowedVerbs(api, path, cluster).includes(verb) && verbs[verb]
-  if (!handle) throw errors.methodNotAllowed()
-  if (api.kind.access && !READ_VERBS.includes(verb)) {
-    throw errors.forbidden(subjectOf(api, name), `only the hub writes ${resource}`)
-  }
-  const [problem] = name && verb !== 'watch' ? pathSegmentProblems(name) : []
-  if (problem) throw errors.badRequest(`Name parameter invalid: ${JSON.stringify(name)}: ${problem}`)
-  if (api.version.deprecation) exchange.warn(api.version.deprecation)
-  const isList = verb === 'list' || verb === 'deletecollection'
-  const view = negotiateView(exchange, request, { acrossWorkspaces, isList })
-  await handle({ exchange, registry, request, view })
-}
+import { parseResourcePath, splitWorkspace, verbOf } from './url.js'
+import { ALL_WORKSPACES } from './verbs.js'
 
 async function serveDescription({ registry }: Routes, exchange: Exchange, cluster: string, segments: string[]) {
   const { request, reply } = exchange
@@ -83,17 +29,29 @@ async function serveDescription({ registry }: Routes, exchange: Exchange, cluste
   sendBytes(exchange, contentType, Buffer.isBuffer(body) ? body : Buffer.from(JSON.stringify(body)))
 }
 
-export async function serveWorkspace(routes: Routes, exchange: Exchange): Promise<void> {
-  const { request, query, user } = exchange
-  const { workspace, rest } = splitWorkspace(exchange.segments)
-  const resource = parseResourcePath(rest)
-  const verb = resource ? verbOf(request.method, resource, query) : request.method.toLowerCase()
-  // Before the workspace is looked up, so that a refusal does not tell whether it exists.
-  authorize(user, { verb, resource, path: `/${rest.join('/')}` })
+async function serveInWorkspace({ registry, actions }: Routes, exchange: Exchange, call: ResourceCall) {
+  const { cluster, path, verb } = call
+  if (cluster === ALL_WORKSPACES) return serveResource({ registry, actions }, exchange, call)
+  const review = findReview(path)
+  if (review) return serveReview(exchange, review, call)
+  const { policies } = exchange.session.authorizer
+  const seen = verb === 'deletecollection' ? registry : await withStandardObjects(registry, policies, { ...path, cluster })
+  return serveResource({ registry: seen, actions }, exchange, call)
+}
 
-  const cluster = workspace === ALL_WORKSPACES ? workspace : await resolveWorkspace(routes.registry.store, workspace)
+export async function serveWorkspace(routes: Routes, exchange: Exchange): Promise<void> {
+  const { request, query, session } = exchange
+  const { workspace, rest } = splitWorkspace(exchange.segments)
+  const path = parseResourcePath(rest)
+  const verb = path ? verbOf(request.method, path, query) : request.method.toLowerCase()
+  const found = await resolveWorkspace(routes.registry.store, workspace)
+  if (!path) await session.require(found, { verb, path: `/${rest.join('/')}` })
+  const permit = path && (await authorizeResource(exchange, found, path, verb))
+
+  // Only a hub admin gets this far without a workspace.
+  const cluster = workspace === ALL_WORKSPACES ? workspace : found
   if (!cluster) throw errors.notFound({ group: 'tenancy.kcp.io', resource: 'workspaces', name: workspace })
-  await (resource
-    ? serveResource(routes, exchange, cluster, resource, verb)
+  await (path
+    ? serveInWorkspace(routes, exchange, { cluster, path, verb, permit })
     : serveDescription(routes, exchange, cluster, rest))
 }

@@ -3,10 +3,8 @@ import { isIPv6 } from 'node:net'
 import { join, resolve } from 'node:path'
 import { ROOT } from '../../apis/tenancy/workspace.js'
 import type { Release } from '../../schemas/index.js'
-import { Authenticator } from '../auth/authenticate.js'
-import { authority } from '../auth/authorize.js'
-import { loadIdentity, type Identity } from '../auth/identity.js'
-import { SyncerTokens } from '../auth/syncer-tokens.js'
+import { keepRenewing, loadIdentity, type Identity } from '../auth/identity.js'
+import { loadAuthentication, type AuthenticationOptions } from '../auth/options.js'
 import { ControllerContext, type Controller } from '../controllers/controller.js'
 import { crdController } from '../controllers/crds/index.js'
 import { expiryController } from '../controllers/expiry/index.js'
@@ -24,6 +22,7 @@ import { kubeconfigText, writePrivateFile } from '../runtime/kubeconfig.js'
 import type { Logger } from '../runtime/log.js'
 import { openLevelStore } from '../storage/level-store.js'
 import type { Parts } from './feature.js'
+import { createGate } from './gate.js'
 import { versionInfo } from './version.js'
 
 export interface ServerOptions {
@@ -31,14 +30,14 @@ export interface ServerOptions {
   listen: { host: string; port: number }
   /** How others reach the server, if not at the address on which it listens. */
   externalUrl?: string
+  authentication?: AuthenticationOptions
   log: Logger
 }
 
 /** What a running server's additions are built from. */
-export interface Foundation {
+export interface Foundation extends Pick<ReturnType<typeof createGate>, 'tokens' | 'accountTokens' | 'authorizer'> {
   registry: Registry
   identity: Identity
-  tokens: SyncerTokens
   url: string
 }
 
@@ -69,23 +68,31 @@ function certificateHosts(options: ServerOptions): string[] {
   return [...new Set(['localhost', '127.0.0.1', '[::1]', reachableHost(options), ...external])]
 }
 
+function writeAdminKubeconfig(path: string, url: string, { authority, admin }: Identity): Promise<void> {
+  const access = { server: `${url}/clusters/${ROOT}`, certificateAuthority: authority.certificate, user: admin }
+  return writePrivateFile(path, kubeconfigText({ name: ROOT, ...access }))
+}
+
 /** A Kubernetes API server on a data folder. A start that fails leaves nothing running. */
 export async function startApiServer(options: ApiServerOptions): Promise<ApiServer> {
   const { listen, log } = options
   const dataDir = resolve(options.dataDir)
-  const cleanups: (() => Promise<unknown>)[] = []
+  const cleanups: (() => unknown)[] = []
   const close = async () => {
     for (const cleanup of cleanups.splice(0).reverse()) await cleanup()
   }
   try {
+    const { sources: outside, clientCa } = await loadAuthentication(options.authentication ?? {}, log)
     await mkdir(dataDir, { recursive: true, mode: 0o700 })
     const store = await openLevelStore(join(dataDir, 'store'), { log })
     cleanups.push(() => store.close())
 
-    const identity = await loadIdentity(store, certificateHosts(options))
-    const tokens = new SyncerTokens(store, identity.tokenKey)
-    const authenticator = new Authenticator([tokens])
-    const http = await startHttpServer({ listen, identity, authenticator, version: versionInfo(options.release), log })
+    const hosts = certificateHosts(options)
+    const identity = await loadIdentity(store, hosts)
+    const gate = createGate(store, identity, outside)
+    const { authorizer: authority } = gate
+    cleanups.push(() => authority.policies.close())
+    const http = await startHttpServer({ listen, identity, clientCa, gate, version: versionInfo(options.release), log })
     cleanups.push(() => http.close())
     const url = options.externalUrl?.replace(/\/+$/, '') ?? `https://${reachableHost(options)}:${http.port}`
 
@@ -96,7 +103,7 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
       admission = [],
       kindSources = [],
       ...routes
-    } = options.extend?.({ registry, identity, tokens, url }) ?? {}
+    } = options.extend?.({ ...gate, registry, identity, url }) ?? {}
     registry.admission = admission
     sources.push(...kindSources)
     const client = new LocalClient(registry, 'cellplane')
@@ -116,8 +123,13 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
     await Promise.all(contexts.map((context) => context.start()))
 
     const kubeconfigPath = join(dataDir, 'admin.kubeconfig')
-    const admin = { certificateAuthority: identity.authority.certificate, user: identity.admin }
-    await writePrivateFile(kubeconfigPath, kubeconfigText({ name: ROOT, server: `${url}/clusters/${ROOT}`, ...admin }))
+    await writeAdminKubeconfig(kubeconfigPath, url, identity)
+    cleanups.push(
+      keepRenewing({ store, hosts, log }, identity, (renewed) => {
+        http.present(renewed)
+        return writeAdminKubeconfig(kubeconfigPath, url, renewed)
+      }),
+    )
     http.serve({ registry, services: {}, actions: [], ...routes })
     return { url, kubeconfigPath, client, close }
   } catch (error) {

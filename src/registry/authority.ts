@@ -19,6 +19,13 @@ export const AUTHENTICATED_GROUP = 'system:authenticated'
 
 export const isHubAdmin = ({ groups, home }: User): boolean => home === undefined && groups.includes(ADMIN_GROUP)
 
+/** Outside its home, an identity has only names that say where it is from, so that it passes for nobody else. */
+export function seenFrom(user: User, cluster: string | undefined): User {
+  if (user.home === undefined || user.home === cluster) return user
+  const origin = `system:cellplane:workspace:${user.home}`
+  return { name: `${origin}:${user.name}`, groups: [origin, ...user.groups.map((group) => `${origin}:${group}`)] }
+}
+
 /** Something that a user may want to do to a resource. */
 export interface ResourceRight {
   verb: string

@@ -16,6 +16,8 @@ export const limits = {
   jsonPatchOperations: 10_000,
   jsonPatchShiftedItems: 100_000_000,
   strategicMergeItems: 1_000_000,
+  rightsGranted: 20_000,
+  rightComparisons: 50_000_000,
   faultsReported: 100,
   schemaCheckMs: 1000,
   celEvaluationMs: 100,

@@ -1,5 +1,6 @@
 import { timestamp } from '../../../apis/meta.js'
 import { WORKSPACE_FINALIZER, workspaces, type Workspace } from '../../../apis/tenancy/workspace.js'
+import { authorOf } from '../../registry/authorship.js'
 import type { Address } from '../../registry/keys.js'
 import { abridged } from '../../registry/kinds/cells.js'
 import { logicalClusterKind, workspaceKind } from '../../registry/kinds/own/workspace.js'
@@ -10,13 +11,14 @@ import type { Controller } from '../controller.js'
 import { clear } from './clear.js'
 import { furnish } from './furnish.js'
 
-async function setUp(client: LocalClient, address: Address, { metadata, spec }: Workspace, hubUrl: string) {
+async function setUp(client: LocalClient, address: Address, workspace: Workspace, hubUrl: string) {
+  const { metadata, spec } = workspace
   const parent = await client.get(logicalClusterKind, logicalClusterAddress(address.cluster))
   if (!parent || !spec.cluster) return
   const path = `${pathOf(parent)}:${address.name}`
   const { apiVersion, plural: resource } = workspaces
   const owner = { apiVersion, resource, name: address.name, cluster: address.cluster, uid: metadata.uid ?? '' }
-  await furnish(client, { cluster: spec.cluster, path, hubUrl, owner })
+  await furnish(client, { cluster: spec.cluster, path, hubUrl, owner, creator: authorOf(workspace) })
   await client.change(workspaceKind, address, (next) => (next.spec.URL = `${hubUrl}/clusters/${path}`))
   await client.setStatus(workspaceKind, address, ({ status }) => ({
     phase: 'Ready' as const,

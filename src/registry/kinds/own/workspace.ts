@@ -14,6 +14,7 @@ function idFor(uid = ''): string {
 export const workspaceKind = ownKind(workspaces, {
   shortNames: ['ws'],
   hasStatus: true,
+  recordsAuthor: true,
   finalizerOnDelete: WORKSPACE_FINALIZER,
   nameProblems: dnsLabelProblems,
   prepareCreate(workspace) {

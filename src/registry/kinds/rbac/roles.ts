@@ -8,6 +8,7 @@ import { collect, each, present } from '../../validation/checks.js'
 import { validateLabelSelector } from '../../validation/metadata.js'
 import { createdAtColumn } from '../cells.js'
 
+export type Rule = V1PolicyRule
 export type Role = BuiltIn<V1Role>
 export type ClusterRole = BuiltIn<V1ClusterRole>
 
