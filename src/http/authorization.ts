@@ -5,6 +5,7 @@ import type { Session } from '../auth/session.js'
 import type { ResourceRight } from '../registry/authority.js'
 import type { ObjectRequest, Registry } from '../registry/registry.js'
 import { resolveWorkspace } from '../registry/workspaces.js'
+import { noteForAudit } from './audit/index.js'
 import type { Exchange } from './exchange.js'
 import { LONGEST_MANAGER, selectorsOf } from './options.js'
 import { splitWorkspace, type ResourcePath } from './url.js'
@@ -19,6 +20,7 @@ export async function impersonate(
   if (!disguise) return
   const workspace = segments[0] === 'services' ? (segments[2] ?? '') : splitWorkspace(segments).workspace
   await session.impersonate(disguise, await resolveWorkspace(store, workspace))
+  noteForAudit(request, { impersonated: session.user })
 }
 
 /** The one name that a list or watch is narrowed to. A selector with escapes counts as naming none. */

@@ -2,6 +2,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify'
 import type { Session } from '../auth/session.js'
 import type { User } from '../registry/authority.js'
 import type { ObjectRequest, Registry } from '../registry/registry.js'
+import type { Turn } from './fairness/index.js'
 
 /** One authenticated request, and the means to answer it. */
 export interface Exchange {
@@ -10,6 +11,8 @@ export interface Exchange {
   /** After impersonation. */
   user: User
   session: Session
+  /** To be taken once the request is authorized. */
+  turn: Turn
   /** Of the URL's path, decoded. */
   segments: string[]
   query: URLSearchParams

@@ -9,8 +9,10 @@ import { ApiError, errors, messageOf } from '../runtime/errors.js'
 import { getOwn } from '../runtime/json.js'
 import { limits } from '../runtime/limits.js'
 import type { Logger } from '../runtime/log.js'
+import { noteForAudit, type AuditLog } from './audit/index.js'
 import { impersonate } from './authorization.js'
 import type { Routes } from './exchange.js'
+import { Fairness, type RequestLimits } from './fairness/index.js'
 import { sendJson } from './responses.js'
 import { splitUrl, splitWorkspace } from './url.js'
 import { warnerFor } from './warnings.js'
@@ -22,6 +24,8 @@ export interface HttpOptions {
   /** Signs clients' certificates besides the server's own authority. PEM. */
   clientCa?: string
   gate: Gate
+  audit?: AuditLog
+  requestLimits?: Partial<RequestLimits>
   /** The answer to `/version`. */
   version: object
   log: Logger
@@ -102,6 +106,7 @@ function asApiError(error: Error & { statusCode?: number }): ApiError {
 
 export async function startHttpServer(options: HttpOptions): Promise<HttpServer> {
   const { gate, log } = options
+  const fairness = new Fairness(options.requestLimits)
   const closing = new AbortController()
   setMaxListeners(0, closing.signal)
   let isReady = false
@@ -113,6 +118,7 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
 
   const app = createApp(options, (error, request, reply) => {
     const failure = asApiError(error)
+    noteForAudit(request, { failure })
     if (failure.code === 500) logFailure(request, error)
     if (failure.details?.retryAfterSeconds) reply.header('retry-after', failure.details.retryAfterSeconds)
     sendJson({ request, reply }, failure.code, failure.toStatus())
@@ -132,8 +138,11 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
   const sessions = new WeakMap<FastifyRequest, Session>()
   app.addHook('onRequest', async (request, reply) => {
     if (serveAnonymously(request, reply)) return reply
+    options.audit?.begin(request, reply)
     const { authorization } = request.headers
-    sessions.set(request, await Session.open(gate, { socket: socketOf(request), authorization }))
+    const session = await Session.open(gate, { socket: socketOf(request), authorization })
+    noteForAudit(request, { user: session.user })
+    sessions.set(request, session)
   })
 
   app.all('/*', async (request, reply) => {
@@ -142,14 +151,20 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
     const { segments, query } = splitUrl(request.url)
     await impersonate(routes.registry, session, { request, segments })
     const { user } = session
-    const exchange = { request, reply, user, session, segments, query, warn: warnerFor(reply), closing: closing.signal }
-    const [first, name = '', ...rest] = exchange.segments
+    const asker = { request, reply, user, session, segments, query }
+    const turn = fairness.turnOf(routes.registry, asker)
+    const exchange = { ...asker, turn, warn: warnerFor(reply), closing: closing.signal }
+    const [first, name = '', ...rest] = segments
     const service = first === 'services' ? getOwn(routes.services, name) : undefined
-    await (service ? service(exchange, rest) : serveWorkspace(routes, exchange)).catch((error: Error) => {
+    try {
+      await (service ? service(exchange, rest) : serveWorkspace(routes, exchange))
+    } catch (error) {
       // Fastify drops the failure of an answer that has begun, such as a watch.
       if (!reply.sent) throw error
-      logFailure(request, error)
-    })
+      logFailure(request, error as Error)
+    } finally {
+      turn.end()
+    }
     return reply
   })
   app.setNotFoundHandler(() => {
@@ -174,7 +189,8 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
       isReady = true
       setRoutes(routes)
     },
-    present: (identity) => (app.server as unknown as Server).setSecureContext(secureContextOf(identity, options.clientCa)),
+    present: (identity) =>
+      (app.server as unknown as Server).setSecureContext(secureContextOf(identity, options.clientCa)),
     async close() {
       isReady = false
       closing.abort()

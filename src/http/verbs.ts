@@ -11,6 +11,7 @@ import { select, type Selection } from '../registry/selection.js'
 import type { Stored } from '../registry/stored.js'
 import { update } from '../registry/updating.js'
 import { errors, hasReason } from '../runtime/errors.js'
+import { noteForAudit } from './audit/index.js'
 import { readObject, readPatch } from './body.js'
 import type { Exchange } from './exchange.js'
 import { deleteOptions, listOptions, revisionOf, selectorsOf, writeOptions } from './options.js'
@@ -60,11 +61,9 @@ async function get(call: Call): Promise<void> {
 async function post(call: Call): Promise<void> {
   const { exchange, registry, request } = call
   const body = await readObject(exchange, request.api.kind)
-  await sendObject(
-    call,
-    201,
-    await create(registry, request, body.value, writeOptions(exchange, 'CreateOptions', body)),
-  )
+  const stored = await create(registry, request, body.value, writeOptions(exchange, 'CreateOptions', body))
+  noteForAudit(exchange.request, { name: stored.address.name })
+  await sendObject(call, 201, stored)
 }
 
 async function put(call: Call): Promise<void> {

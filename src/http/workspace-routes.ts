@@ -35,7 +35,8 @@ async function serveInWorkspace({ registry, actions }: Routes, exchange: Exchang
   const review = findReview(path)
   if (review) return serveReview(exchange, review, call)
   const { policies } = exchange.session.authorizer
-  const seen = verb === 'deletecollection' ? registry : await withStandardObjects(registry, policies, { ...path, cluster })
+  const seen =
+    verb === 'deletecollection' ? registry : await withStandardObjects(registry, policies, { ...path, cluster })
   return serveResource({ registry: seen, actions }, exchange, call)
 }
 
@@ -51,6 +52,7 @@ export async function serveWorkspace(routes: Routes, exchange: Exchange): Promis
   // Only a hub admin gets this far without a workspace.
   const cluster = workspace === ALL_WORKSPACES ? workspace : found
   if (!cluster) throw errors.notFound({ group: 'tenancy.kcp.io', resource: 'workspaces', name: workspace })
+  await exchange.turn.take(cluster, verb)
   await (path
     ? serveInWorkspace(routes, exchange, { cluster, path, verb, permit })
     : serveDescription(routes, exchange, cluster, rest))

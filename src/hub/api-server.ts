@@ -12,6 +12,7 @@ import { garbageCollector } from '../controllers/garbage-collector/index.js'
 import { defaultAccountController } from '../controllers/namespaces/default-account.js'
 import { namespaceController } from '../controllers/namespaces/index.js'
 import { furnish } from '../controllers/workspaces/furnish.js'
+import { openAuditLog } from '../http/audit/index.js'
 import { startHttpServer } from '../http/server.js'
 import { Catalog, type KindSource } from '../registry/catalog.js'
 import type { Kind } from '../registry/kind.js'
@@ -20,12 +21,12 @@ import { LocalClient } from '../registry/local-client.js'
 import type { Registry } from '../registry/registry.js'
 import { kubeconfigText, writePrivateFile } from '../runtime/kubeconfig.js'
 import type { Logger } from '../runtime/log.js'
-import { openLevelStore } from '../storage/level-store.js'
 import type { Parts } from './feature.js'
 import { createGate } from './gate.js'
+import { openStore, type GuardOptions } from './guarded.js'
 import { versionInfo } from './version.js'
 
-export interface ServerOptions {
+export interface ServerOptions extends GuardOptions {
   dataDir: string
   listen: { host: string; port: number }
   /** How others reach the server, if not at the address on which it listens. */
@@ -75,7 +76,7 @@ function writeAdminKubeconfig(path: string, url: string, { authority, admin }: I
 
 /** A Kubernetes API server on a data folder. A start that fails leaves nothing running. */
 export async function startApiServer(options: ApiServerOptions): Promise<ApiServer> {
-  const { listen, log } = options
+  const { listen, requestLimits, log } = options
   const dataDir = resolve(options.dataDir)
   const cleanups: (() => unknown)[] = []
   const close = async () => {
@@ -84,7 +85,7 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
   try {
     const { sources: outside, clientCa } = await loadAuthentication(options.authentication ?? {}, log)
     await mkdir(dataDir, { recursive: true, mode: 0o700 })
-    const store = await openLevelStore(join(dataDir, 'store'), { log })
+    const store = await openStore(dataDir, options)
     cleanups.push(() => store.close())
 
     const hosts = certificateHosts(options)
@@ -92,7 +93,10 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
     const gate = createGate(store, identity, outside)
     const { authorizer: authority } = gate
     cleanups.push(() => authority.policies.close())
-    const http = await startHttpServer({ listen, identity, clientCa, gate, version: versionInfo(options.release), log })
+    const audit = options.auditLog && (await openAuditLog(options.auditLog, log))
+    cleanups.push(() => audit?.close())
+    const version = versionInfo(options.release)
+    const http = await startHttpServer({ listen, identity, clientCa, gate, audit, requestLimits, version, log })
     cleanups.push(() => http.close())
     const url = options.externalUrl?.replace(/\/+$/, '') ?? `https://${reachableHost(options)}:${http.port}`
 

@@ -10,7 +10,6 @@ import {
   type TargetRef,
 } from '../../../apis/workload/sync-target.js'
 import { shapeOf } from '../../../schemas/shape.js'
-import { authorizeSync } from '../../auth/authorize.js'
 import { findApi, storageApi } from '../../registry/api.js'
 import type { Kind } from '../../registry/kind.js'
 import { deliveryKind } from '../../registry/kinds/own/delivery.js'
@@ -132,9 +131,9 @@ async function answerOrder({ exchange, client, target }: SyncerCall, segments: s
 export function syncerEndpoint(parts: EndpointParts): Service {
   const { client } = parts
   return async (exchange, [cluster = '', name = '', uid = '', ...segments]) => {
-    const { request, user } = exchange
+    const { request, session } = exchange
     const target = { cluster, name, uid }
-    authorizeSync(user, target, `/${exchange.segments.join('/')}`)
+    await session.requireSync(target)
     const object = await client.get(syncTargetKind, addressOfTarget(target))
     if (object?.metadata.uid !== uid)
       throw errors.notFound({ group: syncTargets.group, resource: syncTargets.plural, name })
