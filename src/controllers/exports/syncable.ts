@@ -1,16 +1,11 @@
 /** Which kinds can be delivered to targets, and under which identity. */
-import { createHash } from 'node:crypto'
-import { KUBERNETES_EXPORT, type SyncedResource } from '../../../apis/workload/sync-target.js'
+import type { SyncedResource } from '../../../apis/workload/sync-target.js'
 import type { Kind } from '../../registry/kind.js'
 import { boundApiKind } from '../../registry/kinds/exports/records.js'
 import type { LocalClient } from '../../registry/local-client.js'
 import type { ControllerContext } from '../controller.js'
 
-/** Kubernetes' own kinds are the same in every workspace. */
-const KUBERNETES_IDENTITY = createHash('sha256').update(KUBERNETES_EXPORT).digest('hex')
-
-/** A target takes a workspace's objects only if it was offered their resource under this hash. */
-export const identityHashOf = (kind: Kind): string => kind.identity ?? KUBERNETES_IDENTITY
+export { identityHashOf } from '../../registry/kinds/exports/identity.js'
 
 /** The built-in kinds of the `kubernetes` export, and those that the workspace has bound or imported. */
 export async function syncableKindsIn(client: LocalClient, cluster: string): Promise<Kind[]> {
