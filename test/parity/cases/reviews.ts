@@ -25,7 +25,7 @@ export default {
       const { body } = await api.quiet.raw('GET', `/apis/${group}.k8s.io/v1`)
       api.record(
         group,
-        body.resources.filter(({ name }) => name.startsWith('self')),
+        body.resources,
       )
     }
   },
