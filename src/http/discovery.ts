@@ -1,6 +1,7 @@
 /** The documents under /api and /apis, in the aggregated form and in the older one of a document per version. */
 import { apiVersionOf } from '../../apis/meta.js'
 import type { Kind } from '../registry/kind.js'
+import type { Action } from './exchange.js'
 import { pathOf, servedVersions, type ServedResource, type ServedVersion } from './served-resources.js'
 
 const AGGREGATED_GROUP = 'apidiscovery.k8s.io'
@@ -104,8 +105,9 @@ export function discoveryDocument(
   segments: readonly string[],
   accept: string,
   host: string,
+  actions: readonly Action[] = [],
 ): { contentType: string; body: object } | undefined {
-  const versions = servedVersions(kinds).filter(({ group }) => (group ? 'apis' : 'api') === segments[0])
+  const versions = servedVersions(kinds, actions).filter(({ group }) => (group ? 'apis' : 'api') === segments[0])
   if (segments.length === 1 && wantsAggregated(accept))
     return { contentType: AGGREGATED_TYPE, body: aggregated(versions) }
   const body = legacy(versions, segments, host)

@@ -3,6 +3,7 @@ import type { Session } from '../auth/session.js'
 import type { User } from '../registry/authority.js'
 import type { ObjectRequest, Registry } from '../registry/registry.js'
 import type { Turn } from './fairness/index.js'
+import type { GroupVersionKind } from './served-resources.js'
 
 /** One authenticated request, and the means to answer it. */
 export interface Exchange {
@@ -30,6 +31,8 @@ export interface Action {
   group: string
   resource: string
   subresource: string
+  /** The kind that it takes and gives. Discovery lists the actions that have one. */
+  otherKind?: GroupVersionKind
   run(request: ObjectRequest, body: unknown, exchange: Exchange): Promise<object>
 }
 

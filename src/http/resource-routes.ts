@@ -8,10 +8,10 @@ import { bytesOf, readObject } from './body.js'
 import type { Exchange, Routes } from './exchange.js'
 import { sendJson } from './responses.js'
 import type { ResourcePath } from './url.js'
-import { ALL_WORKSPACES, verbs } from './verbs.js'
+import { ALL_WORKSPACES, verbs, type Call } from './verbs.js'
 import { negotiateView } from './views.js'
 
-export interface ResourceCall extends Pick<ObjectRequest, 'cluster' | 'permit'> {
+export interface ResourceCall extends Pick<ObjectRequest, 'cluster' | 'permit'>, Pick<Call, 'only'> {
   path: ResourcePath
   verb: string
 }
@@ -36,7 +36,7 @@ function allowedVerbs({ kind }: Api, { namespace, name, subresource }: ResourceP
 export async function serveResource(
   { registry, actions }: Pick<Routes, 'registry' | 'actions'>,
   exchange: Exchange,
-  { cluster, path, verb, permit }: ResourceCall,
+  { cluster, path, verb, permit, only }: ResourceCall,
 ): Promise<void> {
   const { group, version, resource, namespace, name, subresource } = path
   const acrossWorkspaces = cluster === ALL_WORKSPACES
@@ -65,6 +65,5 @@ export async function serveResource(
   if (api.version.deprecation) exchange.warn(api.version.deprecation)
   const isList = verb === 'list' || verb === 'deletecollection'
   const view = negotiateView(exchange, request, { acrossWorkspaces, isList })
-  await handle({ exchange, registry, request, view })
+  await handle({ exchange, registry, request, view, only })
 }
-

@@ -1,6 +1,7 @@
 /** What a workspace serves, by group and version and in Kubernetes' order. Discovery and OpenAPI both publish this. */
 import type { Kind, KindVersion } from '../registry/kind.js'
 import { compareVersions } from '../runtime/api-versions.js'
+import type { Action } from './exchange.js'
 
 export interface GroupVersionKind {
   group: string
@@ -62,7 +63,7 @@ function compareGroups(a: string, b: string): number {
   return rank(a) - rank(b) || compareText(a, b)
 }
 
-function serve(kind: Kind, version: KindVersion): ServedResource {
+function serve(kind: Kind, version: KindVersion, actions: readonly Action[]): ServedResource {
   if (kind.createOnly) return { kind, version, verbs: ['create'], subresources: [] }
   const writable = kind.access === undefined
   const verbs = (writable ? (kind.custom ? CUSTOM_VERBS : ALL_VERBS) : READ_VERBS).filter(
@@ -73,11 +74,15 @@ function serve(kind: Kind, version: KindVersion): ServedResource {
   if (kind.hasSpecFinalizers) subresources.push({ name: 'finalize', verbs: ['update'] })
   if (version.scale ?? kind.scale) subresources.push({ name: 'scale', verbs: partVerbs, otherKind: SCALE })
   if (version.hasStatus ?? kind.hasStatus) subresources.push({ name: 'status', verbs: partVerbs })
+  for (const { group, resource, subresource: name, otherKind } of actions) {
+    if (otherKind && resource === kind.plural && group === kind.group)
+      subresources.push({ name, verbs: ['create'], otherKind })
+  }
   return { kind, version, verbs, subresources: kind.custom ? subresources.reverse() : subresources }
 }
 
 /** Best first, with each group's versions next to each other. */
-export function servedVersions(kinds: readonly Kind[]): ServedVersion[] {
+export function servedVersions(kinds: readonly Kind[], actions: readonly Action[] = []): ServedVersion[] {
   const served = new Map<string, ServedVersion>()
   const visible = kinds.filter((kind) => kind.access !== 'hidden').sort((a, b) => compareText(a.plural, b.plural))
   for (const kind of visible) {
@@ -85,7 +90,7 @@ export function servedVersions(kinds: readonly Kind[]): ServedVersion[] {
       const group = version.group ?? kind.group
       const key = `${group}/${version.name}`
       const entry = served.get(key) ?? { group, version: version.name, resources: [] }
-      entry.resources.push(serve(kind, version))
+      entry.resources.push(serve(kind, version, actions))
       served.set(key, entry)
     }
   }

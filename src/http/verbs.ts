@@ -27,19 +27,23 @@ export interface Call {
   registry: Registry
   request: ObjectRequest
   view: View
+  /** Reads see these objects alone. */
+  only?: (stored: Stored) => boolean
 }
 
 async function sendObject({ exchange, view }: Call, code: number, stored: Stored): Promise<void> {
   sendPieces(exchange, code, await view.object(stored))
 }
 
-function selectionOf({ exchange, request }: Call): Selection {
+function selectionOf({ exchange, request, only }: Call): Selection {
   const { api, cluster, namespace, name } = request
   const selection = select(
     api,
     { cluster: cluster === ALL_WORKSPACES ? undefined : cluster, namespace },
     selectorsOf(exchange.query),
   )
+  const { matches } = selection
+  if (only) selection.matches = (stored) => only(stored) && (matches?.(stored) ?? true)
   return name ? { ...selection, name } : selection
 }
 
@@ -54,7 +58,7 @@ async function get(call: Call): Promise<void> {
   const { exchange, registry, request } = call
   await checkNotAhead(registry.store, revisionOf(exchange.query))
   const stored = await readStored(registry.store, request.api.kind, request)
-  if (!stored) throw errors.notFound(subjectOf(request.api, request.name))
+  if (!stored || call.only?.(stored) === false) throw errors.notFound(subjectOf(request.api, request.name))
   return sendObject(call, 200, stored)
 }
 
@@ -89,7 +93,7 @@ async function patchOne(call: Call): Promise<void> {
 async function deleteOne(call: Call): Promise<void> {
   const { exchange, registry, request } = call
   const { acceptsDelay, ...options } = await deleteOptions(exchange)
-  const { stored, gone } = await remove(registry, request, options)
+  const { stored, gone } = await remove(registry, request, { ...options, warn: exchange.warn })
   const { group, kind } = request.api
   if (!gone || kind.returnsDeleted) return sendObject(call, !gone && acceptsDelay ? 202 : 200, stored)
   const details = { name: request.name, group: group || undefined, kind: kind.plural, uid: stored.object.metadata.uid }
@@ -107,7 +111,7 @@ async function deleteCollection(call: Call): Promise<void> {
   const options = await deleteOptions(exchange)
   const listing = await startListing(call)
   const removeListed = ({ address }: Stored) =>
-    remove(registry, { ...request, ...address }, options).catch((error: unknown) => {
+    remove(registry, { ...request, ...address }, { ...options, warn: exchange.warn }).catch((error: unknown) => {
       if (!hasReason(error, 'NotFound')) throw error
     })
   const pages: Stored[][] = []

@@ -11,14 +11,25 @@ import { findReview, reviews, serveReview } from './reviews.js'
 import { parseResourcePath, splitWorkspace, verbOf } from './url.js'
 import { ALL_WORKSPACES } from './verbs.js'
 
-async function serveDescription({ registry }: Routes, exchange: Exchange, cluster: string, segments: string[]) {
+export async function serveDescription(
+  { registry, actions }: Pick<Routes, 'registry' | 'actions'>,
+  exchange: Exchange,
+  cluster: string,
+  segments: string[],
+) {
   const { request, reply } = exchange
   const { accept = '' } = request.headers
   const kinds = cluster === ALL_WORKSPACES ? registry.catalog.common : await registry.catalog.kindsIn(cluster)
   const isOpenApi = segments[0] === 'openapi'
   const document: { contentType: string; body: unknown; etag?: string } | undefined = isOpenApi
     ? await (await import('./openapi/index.js')).openApiDocument(kinds, segments.slice(1), accept)
-    : discoveryDocument(cluster === ALL_WORKSPACES ? kinds : [...kinds, ...reviews], segments, accept, request.host)
+    : discoveryDocument(
+        cluster === ALL_WORKSPACES ? kinds : [...kinds, ...reviews],
+        segments,
+        accept,
+        request.host,
+        actions,
+      )
   if (!document) throw errors.noSuchRoute()
   if (request.method !== 'GET' && request.method !== 'HEAD') throw errors.methodNotAllowed()
 

@@ -13,6 +13,7 @@ import { defaultAccountController } from '../controllers/namespaces/default-acco
 import { namespaceController } from '../controllers/namespaces/index.js'
 import { furnish } from '../controllers/workspaces/furnish.js'
 import { openAuditLog } from '../http/audit/index.js'
+import type { Routes } from '../http/exchange.js'
 import { startHttpServer } from '../http/server.js'
 import { Catalog, type KindSource } from '../registry/catalog.js'
 import type { Kind } from '../registry/kind.js'
@@ -54,6 +55,7 @@ export interface ApiServer {
   url: string
   kubeconfigPath: string
   client: LocalClient
+  routes: Routes
   close(): Promise<void>
 }
 
@@ -134,8 +136,9 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
         return writeAdminKubeconfig(kubeconfigPath, url, renewed)
       }),
     )
-    http.serve({ registry, services: {}, actions: [], ...routes })
-    return { url, kubeconfigPath, client, close }
+    const routes = { registry, services, actions }
+    http.serve(routes)
+    return { url, kubeconfigPath, client, routes, close }
   } catch (error) {
     await close()
     throw error

@@ -18,6 +18,7 @@ export interface DeleteOptions {
   dryRun?: boolean
   /** The hub deletes even what clients may not. */
   byHub?: boolean
+  warn?: (warning: string) => void
 }
 
 export interface Deletion {
@@ -58,7 +59,12 @@ function withPolicy(kind: Kind, finalizers: string[], asked: DeleteOptions['prop
   return wanted ? [...others, wanted] : others
 }
 
-async function startDeletion(registry: Registry, request: ObjectRequest, object: KubeObject): Promise<string[]> {
+async function startDeletion(
+  registry: Registry,
+  request: ObjectRequest,
+  object: KubeObject,
+  { warn, dryRun }: DeleteOptions,
+): Promise<string[]> {
   const { kind } = request.api
   const { metadata } = object
   metadata.deletionTimestamp = timestamp()
@@ -68,8 +74,11 @@ async function startDeletion(registry: Registry, request: ObjectRequest, object:
   }
   kind.prepareDelete?.(object)
   const finalizers = kind.finalizerOnDelete ? [kind.finalizerOnDelete] : []
-  for (const rule of registry.admission)
-    finalizers.push(...((await rule.finalizers?.({ registry, request, object, caller: request.caller })) ?? []))
+  const attempt = { registry, request, object, caller: request.caller, dryRun }
+  for (const rule of registry.admission) {
+    finalizers.push(...((await rule.finalizers?.(attempt)) ?? []))
+    if (warn) for (const warning of (await rule.deletionWarnings?.(attempt)) ?? []) warn(warning)
+  }
   return finalizers
 }
 
@@ -85,7 +94,7 @@ export function remove(registry: Registry, request: ObjectRequest, options: Dele
     if (refusal) throw errors.forbidden(subjectOf(request.api, request.name), refusal)
 
     const { metadata } = object
-    const added = metadata.deletionTimestamp ? [] : await startDeletion(registry, request, object)
+    const added = metadata.deletionTimestamp ? [] : await startDeletion(registry, request, object, options)
     const finalizers = withPolicy(
       kind,
       [...new Set([...(metadata.finalizers ?? []), ...added])],

@@ -46,6 +46,8 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
   createOnly?: boolean
   /** The metadata that a write to the status subresource cannot change. A custom resource keeps all of it. */
   statusKeeps?: readonly ('labels' | 'annotations' | 'finalizers' | 'ownerReferences')[]
+  /** Moves what stands for parts of the status, outside it, along with the status. */
+  carryStatus?(from: T, to: T): void
   /** What a DELETE that names no propagation policy does. Default: Background. */
   orphansByDefault?: boolean
   /** Added by the write that starts a deletion, and removed by the controller that cleans up. */

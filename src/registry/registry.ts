@@ -56,6 +56,8 @@ export interface Admission {
   around?<T>(attempt: Attempt, save: () => Promise<T>): Promise<T>
   /** Sees each valid write by a client to a main resource, and says what the client should know. */
   warnings?(attempt: Attempt): Promise<string[]>
+  /** Sees the start of each deletion by a client, and says what it affects. */
+  deletionWarnings?(attempt: Attempt): Promise<string[]>
   /** Sees the start of each deletion, and gives the finalizers that must hold the object. */
   finalizers?(attempt: Attempt): Promise<string[]>
 }

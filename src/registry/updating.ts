@@ -24,9 +24,12 @@ function confine({ api, subresource }: ObjectRequest, sent: KubeObject, old: Kub
     const kept = clone(old)
     const metadata = api.kind.custom ? { ...kept.metadata, managedFields: sent.metadata.managedFields } : sent.metadata
     for (const field of api.kind.statusKeeps ?? []) Object.assign(metadata, { [field]: kept.metadata[field] })
-    return { ...kept, metadata, status: sent.status }
+    const next = { ...kept, metadata, status: sent.status }
+    api.kind.carryStatus?.(sent, next)
+    return next
   }
   if (api.hasStatus) sent.status = clone(old.status)
+  api.kind.carryStatus?.(old, sent)
   return sent
 }
 

@@ -56,6 +56,6 @@ export async function startTestHub(options: Partial<HubOptions> = {}) {
   }
 
   const port = Number(new URL(hub.url).port)
-  const { url, client, kubeconfigPath: kubeconfig } = hub
-  return { url, port, dataDir, kubeconfig, endpoint, client, logs, request, open, workspace, stop }
+  const { url, client, routes, kubeconfigPath: kubeconfig } = hub
+  return { url, port, dataDir, kubeconfig, endpoint, client, routes, logs, request, open, workspace, stop }
 }

@@ -23,6 +23,8 @@ export interface Decision {
   problem?: string
 }
 
+/** They hold the accounts of a workspace's admins and the identities of its exports, which `edit` must not reach. */
+const ADMINS_NAMESPACES = [SYSTEM_NAMESPACE, 'kcp-system']
 const READ_VERBS = ['get', 'list', 'watch']
 const ESCALATE = { verb: 'escalate', group: RBAC_GROUP, resource: 'clusterroles' }
 
@@ -65,8 +67,11 @@ export class Authorizer implements Authority {
     // What is offered to everyone is offered to whoever made this identity, too.
     const isOffer = right.verb === 'bind' && user.groups.includes(AUTHENTICATED_GROUP)
     let grants = await this.grantsOf(user, cluster, namespace, isOffer ? [AUTHENTICATED_GROUP] : [])
-    // The accounts of the workspace's admins live there, and `edit` could otherwise act as one of them.
-    if (namespace === SYSTEM_NAMESPACE && !READ_VERBS.includes(right.verb) && !findGrant(grants, ESCALATE)) {
+    if (
+      ADMINS_NAMESPACES.includes(namespace ?? '') &&
+      !READ_VERBS.includes(right.verb) &&
+      !findGrant(grants, ESCALATE)
+    ) {
       grants = grants.filter(({ binding }) => binding.metadata.namespace)
     }
     const grant = findGrant(grants, right)
@@ -79,10 +84,14 @@ export class Authorizer implements Authority {
     const { name, groups } = seenFrom(user, cluster)
     const policy = await this.policies.of(cluster)
     const own = policy.ownGrants({ name, groups: [...groups, ...moreGroups] })
-    const isMember = own.length > 0 || user.home === cluster || (!user.home && (cluster === ROOT || user.impersonatedBy))
+    const isMember =
+      own.length > 0 || user.home === cluster || (!user.home && (cluster === ROOT || user.impersonatedBy))
     if (!isMember) return []
     const isForeign = user.home !== undefined && user.home !== cluster
     const standard = policy.standardGrants({ name, groups: isForeign ? [AUTHENTICATED_GROUP] : groups })
-    return [...standard, ...own.filter(({ binding: { metadata } }) => !metadata.namespace || metadata.namespace === namespace)]
+    return [
+      ...standard,
+      ...own.filter(({ binding: { metadata } }) => !metadata.namespace || metadata.namespace === namespace),
+    ]
   }
 }

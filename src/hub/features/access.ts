@@ -16,6 +16,7 @@ export const access: Feature = {
         group: '',
         resource: 'serviceaccounts',
         subresource: 'token',
+        otherKind: { group: 'authentication.k8s.io', version: 'v1', kind: 'TokenRequest' },
         run: (request, body) => requestToken(registry.store, accountTokens, request, body),
       },
     ],

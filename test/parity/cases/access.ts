@@ -1,7 +1,12 @@
 import type { Api, Cases } from '../api.js'
 
 const RBAC = 'rbac.authorization.k8s.io'
-const object = (apiVersion: string, kind: string) => (name?: string, more?) => ({ apiVersion, kind, metadata: { name }, ...more })
+const object = (apiVersion: string, kind: string) => (name?: string, more?) => ({
+  apiVersion,
+  kind,
+  metadata: { name },
+  ...more,
+})
 const [configMap, secret, serviceAccount] = ['ConfigMap', 'Secret', 'ServiceAccount'].map((kind) => object('v1', kind))
 const [role, clusterRole] = ['Role', 'ClusterRole'].map((kind) => object(`${RBAC}/v1`, kind))
 const rule = (verbs: string, resources: string, more?) => ({
@@ -22,23 +27,40 @@ const as = (name: string, more?) => ({ headers: { 'impersonate-user': name, ...m
 async function ask(api: Api, group: string, kind: string, spec, options?) {
   const scope = kind.startsWith('Local') ? `/namespaces/${api.namespace}` : ''
   const path = `/apis/${group}.k8s.io/v1${scope}/${kind.toLowerCase()}s`
-  const { code, body } = await api.unchecked.raw('POST', path, { apiVersion: `${group}.k8s.io/v1`, kind, spec }, options)
+  const { code, body } = await api.unchecked.raw(
+    'POST',
+    path,
+    { apiVersion: `${group}.k8s.io/v1`, kind, spec },
+    options,
+  )
   api.record(kind, { code, ...body, metadata: undefined })
 }
 
 /** Gives the case's user these rules, waits until they count, and gives the options that make a request theirs. */
-async function holding(api: Api, rules: object[], { subject = userOf(api) as object, everywhere = false, asked = as(userOf(api).name) } = {}) {
+async function holding(
+  api: Api,
+  rules: object[],
+  { subject = userOf(api) as object, everywhere = false, asked = as(userOf(api).name) } = {},
+) {
   const name = everywhere ? api.namespace : 'held'
   const all = [...rules, rule('get', 'limitranges')]
   await api.quiet.create((everywhere ? clusterRole : role)(name, { rules: all }))
   const bound = binding(name, name, subject, everywhere ? 'ClusterRole' : 'Role')
   await api.quiet.create(everywhere ? { ...bound, kind: 'ClusterRoleBinding' } : bound)
-  await api.until('the rules count', async () => (await api.unchecked.get(object('v1', 'LimitRange')('x'), asked)).code === 404)
+  await api.until(
+    'the rules count',
+    async () => (await api.unchecked.get(object('v1', 'LimitRange')('x'), asked)).code === 404,
+  )
   return asked
 }
 
 const tokenPath = (api: Api, name = 'robot') => `${api.path(serviceAccount(name))}/token`
-const tokenRequest = (spec, metadata?) => ({ apiVersion: 'authentication.k8s.io/v1', kind: 'TokenRequest', metadata, spec })
+const tokenRequest = (spec, metadata?) => ({
+  apiVersion: 'authentication.k8s.io/v1',
+  kind: 'TokenRequest',
+  metadata,
+  spec,
+})
 
 async function mint(api: Api, spec): Promise<string> {
   await api.quiet.create(serviceAccount('robot'))
@@ -49,9 +71,16 @@ async function mint(api: Api, spec): Promise<string> {
 }
 
 async function review(api: Api, token: string, audiences: string[]) {
-  const { status } = await api.quiet.create({ apiVersion: 'authentication.k8s.io/v1', kind: 'TokenReview', spec: { token, audiences } })
+  const { body } = await api.quiet.raw('POST', '/apis/authentication.k8s.io/v1/tokenreviews', {
+    spec: { token, audiences },
+  })
+  const { status } = body
   const { username, groups, extra = {} } = status.user
-  api.record('review', { ...status, error: Boolean(status.error), user: { username, groups, extra: Object.keys(extra) } })
+  api.record('review', {
+    ...status,
+    error: Boolean(status.error),
+    user: { username, groups, extra: Object.keys(extra) },
+  })
 }
 
 const refusedToken = (spec, metadata?) => async (api: Api) => {
@@ -79,7 +108,10 @@ export default {
     await api.create(configMap('a'), user)
     await api.delete(configMap('a'), user)
     await api.raw('GET', '/api/v1/namespaces/default/configmaps/a', undefined, user)
-    api.record('own namespace', (await api.unchecked.raw('GET', `/api/v1/namespaces/${api.namespace}`, undefined, user)).code)
+    api.record(
+      'own namespace',
+      (await api.unchecked.raw('GET', `/api/v1/namespaces/${api.namespace}`, undefined, user)).code,
+    )
   },
   'resource names': async (api) => {
     const user = await holding(api, [rule('get list create', 'configmaps', { resourceNames: ['a'] })])
@@ -114,7 +146,10 @@ export default {
   },
   groups: async (api) => {
     const asked = as('anyone', { 'impersonate-group': api.namespace })
-    await api.list(secret(), await holding(api, [rule('list', 'secrets')], { subject: { kind: 'Group', name: api.namespace }, asked }))
+    await api.list(
+      secret(),
+      await holding(api, [rule('list', 'secrets')], { subject: { kind: 'Group', name: api.namespace }, asked }),
+    )
     await api.list(secret(), as(api.namespace))
   },
   'a ServiceAccount as subject': async (api) => {
@@ -136,7 +171,12 @@ export default {
   },
   'no escalation through a role': async (api) => {
     const user = await holding(api, [onRbac('create patch', 'roles'), rule('get', 'secrets', { resourceNames: ['a'] })])
-    await api.create(role('more', { rules: [rule('get list', 'secrets pods'), rule('get', 'secrets', { resourceNames: ['a', 'b'] })] }), user)
+    await api.create(
+      role('more', {
+        rules: [rule('get list', 'secrets pods'), rule('get', 'secrets', { resourceNames: ['a', 'b'] })],
+      }),
+      user,
+    )
     await api.create(role('all', { rules: [rule('*', '*')] }), user)
     await api.create(role('same', { rules: [rule('get', 'secrets', { resourceNames: ['a'] })] }), user)
     await api.patch(role('same'), 'merge', { rules: [rule('get', 'secrets')] }, user)
@@ -157,7 +197,10 @@ export default {
     await api.create(binding('early', 'absent', userOf(api)), user)
   },
   'the verb bind': async (api) => {
-    const user = await holding(api, [onRbac('create', 'rolebindings'), onRbac('bind', 'clusterroles', { resourceNames: ['cluster-admin'] })])
+    const user = await holding(api, [
+      onRbac('create', 'rolebindings'),
+      onRbac('bind', 'clusterroles', { resourceNames: ['cluster-admin'] }),
+    ])
     await api.create(binding('up', 'cluster-admin', { kind: 'User', name: 'friend' }, 'ClusterRole'), user)
   },
   'aggregation is for admins': async (api) => {
@@ -170,7 +213,11 @@ export default {
     }
   },
   'impersonation with UID and extra': async (api) => {
-    const more = { 'impersonate-uid': '7', 'impersonate-group': ['a,b', 'c'], 'impersonate-extra-acme.com%2fscope': ['x', 'y'] }
+    const more = {
+      'impersonate-uid': '7',
+      'impersonate-group': ['a,b', 'c'],
+      'impersonate-extra-acme.com%2fscope': ['x', 'y'],
+    }
     await ask(api, 'authentication', 'SelfSubjectReview', undefined, as('ann', more))
     await ask(api, 'authentication', 'SelfSubjectReview', undefined, { ...as('ann', more), http2: true })
   },
@@ -185,13 +232,23 @@ export default {
   },
   'bad access reviews': async (api) => {
     await ask(api, 'authorization', 'SubjectAccessReview', { resourceAttributes: { verb: 'get' } })
-    await ask(api, 'authorization', 'LocalSubjectAccessReview', { user: 'a', resourceAttributes: { namespace: 'other' } })
+    await ask(api, 'authorization', 'LocalSubjectAccessReview', {
+      user: 'a',
+      resourceAttributes: { namespace: 'other' },
+    })
   },
   'a review of rules': async (api) => {
     const user = await holding(api, [rule('get list', 'pods', { resourceNames: ['a'] })])
-    const review = { apiVersion: 'authorization.k8s.io/v1', kind: 'SelfSubjectRulesReview', spec: { namespace: api.namespace } }
+    const review = {
+      apiVersion: 'authorization.k8s.io/v1',
+      kind: 'SelfSubjectRulesReview',
+      spec: { namespace: api.namespace },
+    }
     const { status } = await api.quiet.create(review, user)
-    api.record('rules', status.resourceRules.filter(({ apiGroups }) => apiGroups[0] === ''))
+    api.record(
+      'rules',
+      status.resourceRules.filter(({ apiGroups }) => apiGroups[0] === ''),
+    )
   },
   'a token and its review': async (api) => {
     const token = await mint(api, { audiences: ['vault', 'other'] })
@@ -211,5 +268,7 @@ export default {
   'a token for another name': refusedToken({}, { name: 'other' }),
   'a token bound to a ConfigMap': refusedToken({ boundObjectRef: { apiVersion: 'v1', kind: 'ConfigMap', name: 'a' } }),
   'a token bound to nothing': refusedToken({ boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name: 'absent' } }),
-  'a token bound to another UID': refusedToken({ boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name: 'leash', uid: '1' } }),
+  'a token bound to another UID': refusedToken({
+    boundObjectRef: { apiVersion: 'v1', kind: 'Secret', name: 'leash', uid: '1' },
+  }),
 } satisfies Cases
