@@ -20,7 +20,7 @@ const rule = object('One change, and the targets that get it. It has either patc
     selector: labelSelector('Selects SyncTargets by label.'),
     cells: map('Only targets in these cells, as type and ID.', string()),
   }),
-  patch: opaque('A strategic merge patch, or a JSON merge patch for a custom resource.'),
+  patch: opaque<Record<string, unknown>>('A strategic merge patch, or a JSON merge patch for a custom resource.'),
   jsonPatch: list(
     'A JSON patch.',
     object('One operation.', {

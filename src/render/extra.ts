@@ -29,7 +29,8 @@ export const isWithheld = (kind: Kind, target: SyncTarget): boolean => isExtra(k
 export const isOfHelmChart = ({ metadata }: KubeObject): boolean =>
   metadata.labels?.['app.kubernetes.io/managed-by'] === 'Helm'
 
-const isBinding = (kind: Kind, _object: KubeObject): _object is Binding => bindingKinds.includes(kind)
+const isBinding = (kind: Kind, object: KubeObject): object is Binding =>
+  bindingKinds.includes(kind) && 'roleRef' in object
 
 const accountsIn = ({ subjects = [] }: Binding) => subjects.filter(({ kind }) => kind === 'ServiceAccount')
 

@@ -29,7 +29,7 @@ async function inside(workspace, namespace, metadata = {}) {
   const create = async (apiVersion, resource, name, body) =>
     succeeded(await request('POST', apiVersion, resource, { ...body, metadata: { name, ...body.metadata } }))
   /** The status of an object's Delivery, once it has that phase and passes the check. */
-  const delivery = (name, phase, check = (_delivery): unknown => true) =>
+  const delivery = (name, phase, check = (delivery): unknown => delivery) =>
     eventually(`${namespace}/${name} is ${phase}`, async () => {
       const { items } = succeeded(await request('GET', OURS, `deliveries?fieldSelector=spec.object.name=${name}`))
       const found = items.find((it) => it.status.phase === phase && check(it))

@@ -1,4 +1,9 @@
-import { overrides, type OverrideResource, type OverrideRule } from '../../../../apis/cellplane/override.js'
+import {
+  overrides,
+  type Override,
+  type OverrideResource,
+  type OverrideRule,
+} from '../../../../apis/cellplane/override.js'
 import { splitApiVersion } from '../../../../apis/meta.js'
 import { forbidden, invalid, required, type FieldError } from '../../../runtime/field-errors.js'
 import { ageColumn, column } from '../../columns.js'
@@ -48,9 +53,9 @@ export const overrideKind = ownKind(overrides, {
     ...each(spec.rules, 'spec.rules', validateRule),
   ],
   columns: [
-    column('Priority', ({ spec }) => spec.priority, { type: 'integer' }),
-    column('Resources', ({ spec }) => abridged(spec.resources.map(resourceCell), 3, ',')),
-    column('Rules', ({ spec }) => spec.rules.length, { type: 'integer' }),
+    column<Override>('Priority', ({ spec }) => spec.priority, { type: 'integer' }),
+    column<Override>('Resources', ({ spec }) => abridged(spec.resources.map(resourceCell), 3, ',')),
+    column<Override>('Rules', ({ spec }) => spec.rules.length, { type: 'integer' }),
     ageColumn,
   ],
 })
