@@ -134,6 +134,9 @@ export function syncerEndpoint(parts: EndpointParts): Service {
     const { request, session } = exchange
     const target = { cluster, name, uid }
     await session.requireSync(target)
+    const route = `${request.method} /${segments.join('/')}`
+    const verb = request.method === 'GET' && isSet(exchange.query, 'watch') ? 'watch' : request.method.toLowerCase()
+    await exchange.turn.take(cluster, route === `POST ${syncerPaths.heartbeats}` ? 'heartbeat' : verb)
     const object = await client.get(syncTargetKind, addressOfTarget(target))
     if (object?.metadata.uid !== uid)
       throw errors.notFound({ group: syncTargets.group, resource: syncTargets.plural, name })
@@ -141,7 +144,6 @@ export function syncerEndpoint(parts: EndpointParts): Service {
     if (typeof claimed === 'string') await checkCluster(client, target, object.status?.clusterUID, claimed)
 
     const call = { ...parts, exchange, target, object }
-    const route = `${request.method} /${segments.join('/')}`
     await (routes.get(route)?.(call) ?? answerOrder(call, segments, route))
   }
 }

@@ -4,7 +4,7 @@ import { ingressKind, type Ingress } from '../../registry/kinds/networking/ingre
 import type { Breach, Field } from './fields.js'
 
 /** Stands for the requests that match no host. It is held like a host, and overlaps only itself. */
-export const ANY_HOST = '*'
+const ANY_HOST = '*'
 
 /** With this, ingress-nginx serves further hosts. */
 const ALIASES = 'nginx.ingress.kubernetes.io/server-alias'

@@ -12,7 +12,7 @@ import { hostBreaches } from './hosts.js'
 import { selectorBreaches, stripNamespaceMarks, stripOurLabels } from './marks.js'
 import { confineAffinity, confineDataSource, narrowSelectors, type Tenancy } from './references.js'
 
-export { ANY_HOST, hostsOf } from './hosts.js'
+export { hostsOf } from './hosts.js'
 
 export interface Confinement extends Tenancy {
   /** The id of another workspace that holds this host on the target, or a wildcard that overlaps it. */
