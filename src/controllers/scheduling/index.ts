@@ -1,98 +1,99 @@
-import { timestamp } from '../../../apis/meta.js'
-import { isReady, type SyncTarget } from '../../../apis/workload/sync-target.js'
-import type { Kind } from '../../registry/kind.js'
-import { namespaceKind } from '../../registry/kinds/core/namespace.js'
+import { annotations } from '../../../apis/cellplane/names.js'
+import { isPaused, isReady, type SyncTarget } from '../../../apis/workload/sync-target.js'
 import { exportedKinds } from '../../registry/kinds/index.js'
 import { assignmentKind } from '../../registry/kinds/own/assignment.js'
+import { deliveryKind } from '../../registry/kinds/own/delivery.js'
 import { locationKind, placementKind } from '../../registry/kinds/own/placement.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
-import { logicalClusterKind } from '../../registry/kinds/own/workspace.js'
-import { logicalClusterAddress, pathOf } from '../../registry/workspaces.js'
+import { workspaceKind } from '../../registry/kinds/own/workspace.js'
+import { authorOf } from '../../registry/authorship.js'
+import type { Change } from '../../registry/watching.js'
+import { isTrue } from '../../runtime/conditions.js'
 import { jsonEqual } from '../../runtime/json.js'
 import { SetMap } from '../../runtime/set-map.js'
-import type { Controller } from '../controller.js'
-import { reconcileNamespace } from './assignments.js'
-import { claimingKinds, poolOf } from './facts.js'
+import type { Controller, ControllerContext } from '../controller.js'
+import { observeBoundKinds } from '../exports/syncable.js'
+import { observeRights } from '../rbac/rights.js'
+import { Agenda, NOWHERE } from './agenda.js'
 import { reconcileLocations } from './locations.js'
-import { planPlacementStatus } from './placement-status.js'
+import { Outages } from './outages.js'
 
-/** What of a target bears on scheduling. */
-const bearing = (target: SyncTarget | undefined) => target && [target.spec, target.metadata.labels, isReady(target)]
+/** What of a target bears on scheduling. Its room and its APIs matter only when a choice is made anyway. */
+const bearing = (target: SyncTarget | undefined) =>
+  target && [
+    target.spec,
+    target.metadata.labels,
+    isReady(target),
+    isPaused(target),
+    isTrue(target.status?.conditions, 'HeartbeatHealthy'),
+  ]
 
-const resourcesOf = (kinds: readonly Kind[]) => new Set(kinds.map(({ group, plural }) => `${group}/${plural}`))
+const CLAIMING = new Set(exportedKinds.filter(({ sync }) => sync?.holdsData).map((it) => `${it.group}/${it.plural}`))
+
+/** Written too often to look at their namespace each time. */
+const NEVER_SYNCED = new Set(['/events', 'coordination.k8s.io/leases'])
+
+/** Every write to the hub passes by, so this looks at bytes instead of decoding them. */
+const mayNameTargets = ({ current, previous }: Change) =>
+  [current, previous].some((entry) => entry?.value.includes(`"${annotations.targets}"`))
+
+async function observeHosts(context: ControllerContext, agenda: Agenda, outages: Outages): Promise<void> {
+  const locations = context.queue<string>((cluster) => reconcileLocations(context.client, cluster))
+  await context.observe(syncTargetKind, ({ cluster, current, previous }) => {
+    if (previous && (!current || isReady(current.object))) outages.forget(previous.object.metadata.uid ?? '')
+    if (jsonEqual(bearing(current?.object), bearing(previous?.object))) return
+    locations.add(cluster)
+    agenda.addGuestsOf(cluster)
+  })
+  await context.observe(locationKind, ({ cluster, current, previous }) => {
+    const [now, then] = [current, previous].map((it) => it && [it.object.spec, it.object.metadata.labels])
+    locations.add(cluster)
+    if (!jsonEqual(now, then)) agenda.addGuestsOf(cluster)
+  })
+  await context.observe(workspaceKind, ({ current, previous }) => {
+    agenda.addGuestsOf(current ? NOWHERE : (previous?.object.spec.cluster ?? NOWHERE))
+  })
+  await observeRights(context, (cluster) => agenda.addGuestsOf(cluster, cluster))
+}
 
 /** Assigns namespaces to targets, and keeps the status of Placements and Locations. */
-export const schedulingController: Controller = {
+export const schedulingController = (heartbeatMs: number): Controller => ({
   name: 'scheduling',
   async start(context) {
-    const { client } = context
-    /** By workspace, its Placements. */
-    const placed = new SetMap()
-    /** By `locationWorkspace`, or by the id of their own workspace where that is unset, the Placements that use it. */
-    const users = new SetMap()
-    /** By namespace, its Assignments; and by Placement, its namespaces. */
-    const [assignments, bound] = [new SetMap(), new SetMap()]
-
-    const namespaces = context.queue<[string, string]>(([cluster, name]) => reconcileNamespace(client, cluster, name))
-    const workspaces = context.queue<string>(async (cluster) => {
-      for await (const { address } of client.scan(namespaceKind, { cluster })) namespaces.add([cluster, address.name])
-    })
-    const placements = context.queue<[string, string]>(async ([cluster, name]) => {
-      const address = { cluster, namespace: '', name }
-      const placement = await client.get(placementKind, address)
-      if (!placement) return
-      const pool = await poolOf(client, cluster, placement)
-      const home = pool.cluster ? await client.get(logicalClusterKind, logicalClusterAddress(pool.cluster)) : undefined
-      const facts = { pool, path: home && pathOf(home), isBound: bound.has(`${cluster}/${name}`) }
-      const status = planPlacementStatus(placement, facts, timestamp())
-      if (!jsonEqual(status, placement.status))
-        await client.update(placementKind, cluster, { ...placement, status }, 'status')
-    })
-    const reschedule = (...namesOfPool: string[]) => {
-      for (const member of namesOfPool.flatMap((name) => [...users.get(name)])) {
-        const [cluster = '', name = ''] = member.split('/')
-        placements.add([cluster, name])
-        workspaces.add(cluster)
-      }
-    }
-    const pools = context.queue<string>(async (cluster) => {
-      await reconcileLocations(client, cluster)
-      const home = await client.get(logicalClusterKind, logicalClusterAddress(cluster))
-      reschedule(cluster, ...(home ? [pathOf(home)] : []))
-    })
+    /** By workspace, its Placements. By Placement, its namespaces. */
+    const [placed, bound] = [new SetMap(), new SetMap()]
+    /** By namespace, its Assignments, and those of them that wait for something. */
+    const [assigned, waiting] = [new SetMap(), new SetMap()]
+    const outages = new Outages(heartbeatMs)
+    const agenda = new Agenda(context, outages, (cluster, name) => bound.has(`${cluster}/${name}`))
 
     await context.observe(placementKind, ({ cluster, name, current, previous }) => {
       placed.set(cluster, name, current !== undefined)
-      if (previous) users.set(previous.object.spec.locationWorkspace ?? cluster, `${cluster}/${name}`, false)
-      if (current) users.set(current.object.spec.locationWorkspace ?? cluster, `${cluster}/${name}`, true)
-      placements.add([cluster, name])
-      if (!jsonEqual(current?.object.spec, previous?.object.spec)) workspaces.add(cluster)
+      const [now, then] = [current, previous].map((it) => it && [it.object.spec, authorOf(it.object)])
+      if (jsonEqual(now, then)) agenda.addNamespaces(cluster)
+      else agenda.addWorkspace(cluster)
     })
-    await context.observe(assignmentKind, ({ cluster, namespace, name, current, previous }) => {
-      assignments.set(`${cluster}/${namespace}`, name, current !== undefined)
+    await context.observe(assignmentKind, ({ cluster, namespace, name, current }) => {
+      const isWaiting = current?.object.status.waitingFor !== undefined
+      assigned.set(`${cluster}/${namespace}`, name, current !== undefined)
+      waiting.set(`${cluster}/${namespace}`, name, isWaiting)
       bound.set(`${cluster}/${name}`, namespace, current !== undefined)
-      if (current && previous) return
-      placements.add([cluster, name])
-      namespaces.add([cluster, namespace])
+      if (placed.has(cluster)) agenda.addNamespaces(cluster, namespace)
+      else agenda.addWorkspace(cluster)
     })
-    await context.observe(syncTargetKind, ({ cluster, current, previous }) => {
-      if (!jsonEqual(bearing(current?.object), bearing(previous?.object))) pools.add(cluster)
-    })
-    await context.observe(locationKind, ({ cluster }) => pools.add(cluster))
-    await context.observe(logicalClusterKind, ({ cluster, current, previous }) => {
-      const home = (current ?? previous)?.object
-      if (home) reschedule(cluster, pathOf(home))
-    })
+    await observeHosts(context, agenda, outages)
+    await observeBoundKinds(context, (cluster) => placed.has(cluster) && agenda.addWorkspace(cluster))
 
-    const [exported, claiming] = [resourcesOf(exportedKinds), resourcesOf(claimingKinds)]
-    await context.observeEverything(({ current }, { cluster, group, resource, namespace, name }) => {
+    await context.observeEverything((change, { cluster, group, resource, namespace, name }) => {
       const id = `${group}/${resource}`
-      if (assignments.has(`${cluster}/${namespace}`)) {
-        // The last claim that goes may free the namespace to leave a target.
-        if (!current && claiming.has(id)) namespaces.add([cluster, namespace])
-      } else if (placed.has(cluster) && (exported.has(id) || id === '/namespaces')) {
-        namespaces.add([cluster, namespace || name])
-      }
+      const home = id === '/namespaces' ? name : namespace
+      if (!home || NEVER_SYNCED.has(id)) return
+      const key = `${cluster}/${home}`
+      const isOwn = group === deliveryKind.group
+      const comesOrGoes = !change.current || !change.previous
+      const isNotable = () => id === '/namespaces' || (comesOrGoes && CLAIMING.has(id)) || mayNameTargets(change)
+      const matters = assigned.has(key) ? waiting.has(key) || (!isOwn && isNotable()) : placed.has(cluster) && !isOwn
+      if (matters) agenda.addNamespaces(cluster, home)
     })
   },
-}
+})

@@ -3,7 +3,7 @@ import { locationKind } from '../../registry/kinds/own/placement.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { addressOf, type LocalClient } from '../../registry/local-client.js'
 import { hasReason } from '../../runtime/errors.js'
-import { isIn, unavailability } from './schedule.js'
+import { isIn, unavailability } from './plan/rules.js'
 
 /** Gives a workspace that has targets its default Location, and counts the targets of each Location. */
 export async function reconcileLocations(client: LocalClient, cluster: string): Promise<void> {

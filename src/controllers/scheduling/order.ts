@@ -3,8 +3,8 @@ type Rank = readonly (number | string)[]
 /** Sorts by the first part of the rank in which two items differ, lowest first. */
 export function rankedBy<T>(items: Iterable<T>, rankOf: (item: T) => Rank): T[] {
   const compare = (a: Rank, b: Rank) => {
-    const i = a.findIndex((part, at) => part !== b[at])
-    return i < 0 ? 0 : (a[i] ?? 0) < (b[i] ?? 0) ? -1 : 1
+    for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return (a[i] ?? 0) < (b[i] ?? 0) ? -1 : 1
+    return 0
   }
   return Array.from(items, (item) => ({ item, rank: rankOf(item) }))
     .sort((a, b) => compare(a.rank, b.rank))

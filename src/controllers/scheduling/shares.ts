@@ -19,6 +19,13 @@ export interface Share {
   leaving?: boolean
 }
 
+interface Scaled {
+  scale?: { specReplicas: readonly string[] }
+}
+
+/** As much of a Kind as a client can learn from discovery. */
+export type SharedKind = Pick<Kind, 'group' | 'plural'> & Scaled & { versions: readonly [Scaled, ...Scaled[]] }
+
 /** What goes to every target of the Assignment, because a pinned object may need it. */
 const SUPPORTING = new Set(['/namespaces', '/configmaps', '/secrets', '/serviceaccounts'])
 const RUNS_TO_COMPLETION = new Set(['batch/jobs', 'batch/cronjobs'])
@@ -28,7 +35,7 @@ const NOT_BOUND = {
   message: "the Placement's author may no longer use this target, so its copy stays as it is",
 }
 
-export const takesRunOn = ({ group, plural }: Kind): boolean => RUNS_TO_COMPLETION.has(`${group}/${plural}`)
+export const takesRunOn = ({ group, plural }: SharedKind): boolean => RUNS_TO_COMPLETION.has(`${group}/${plural}`)
 
 /** The names in the object's `targets` annotation, if it has one. A Namespace goes wherever its objects do. */
 export function pinsOf({ metadata }: KubeObject): string[] | undefined {
@@ -36,7 +43,7 @@ export function pinsOf({ metadata }: KubeObject): string[] | undefined {
   return text === undefined ? undefined : [...new Set(text.split(/[\s,]+/).filter(Boolean))]
 }
 
-function replicasOf(kind: Kind, object: KubeObject): number | undefined {
+function replicasOf(kind: SharedKind, object: KubeObject): number | undefined {
   const path = (kind.versions[0].scale ?? kind.scale)?.specReplicas
   const value = path?.reduce<unknown>((inner, key) => (isObject(inner) ? getOwn(inner, key) : undefined), object)
   return typeof value === 'number' ? value : undefined
@@ -46,7 +53,11 @@ const pinnedSplit = ({ status }: Assignment, pins: readonly string[]): Split =>
   Object.fromEntries(status.targetRefs.filter((it) => pins.includes(it.name)).map((it) => [it.uid, it.weight ?? 1]))
 
 /** By UID, the replicas of the targets that do not get all of them. */
-function dividedReplicas(kind: Kind, object: KubeObject, assignments: readonly Assignment[]): Map<string, number> {
+function dividedReplicas(
+  kind: SharedKind,
+  object: KubeObject,
+  assignments: readonly Assignment[],
+): Map<string, number> {
   const total = replicasOf(kind, object)
   if (total === undefined) return new Map()
   const pins = pinsOf(object)
@@ -73,7 +84,7 @@ function membersOf(assignments: readonly Assignment[]): Member[] {
   return [...members.values()]
 }
 
-function annotationProblem(kind: Kind, object: KubeObject, wanted: readonly Member[]): Share['problem'] {
+function annotationProblem(kind: SharedKind, object: KubeObject, wanted: readonly Member[]): Share['problem'] {
   const runOn = takesRunOn(kind) ? object.metadata.annotations?.[annotations.runOn] : undefined
   if (runOn !== undefined && runOn !== 'One' && runOn !== 'All') {
     return { reason: 'InvalidAnnotation', message: `the annotation ${annotations.runOn} must be One or All` }
@@ -88,7 +99,7 @@ function annotationProblem(kind: Kind, object: KubeObject, wanted: readonly Memb
  * on one target stays there, and a mistyped annotation removes nothing.
  */
 export function sharesOf(
-  kind: Kind,
+  kind: SharedKind,
   object: KubeObject,
   assignments: readonly Assignment[],
   holders: readonly string[] = [],

@@ -45,6 +45,7 @@ function validateWeights({ weights, replicaScheduling }: Placement['spec']): Fie
 
 export const placementKind = ownKind(placements, {
   hasStatus: true,
+  recordsAuthor: true,
   validate: ({ spec }) => [
     ...each(spec.locationSelectors, 'spec.locationSelectors', validateLabelSelector),
     ...validateLabelSelector(spec.namespaceSelector, 'spec.namespaceSelector'),
