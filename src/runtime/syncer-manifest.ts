@@ -21,6 +21,11 @@ const GRANTING = new Map([
   ['clusterrolebindings', { verbs: ['bind'], resources: ['clusterroles'] }],
 ])
 
+const BUILT_IN_GROUPS = [RBAC, 'networking.k8s.io', 'scheduling.k8s.io', 'storage.k8s.io']
+
+/** Of the resources that a syncer may copy: whether a CustomResourceDefinition defines it. */
+export const isCustom = ({ group }: GroupResource): boolean => group.includes('.') && !BUILT_IN_GROUPS.includes(group)
+
 const sortedSet = (texts: string[]) => [...new Set(texts)].sort()
 
 /** An offered version such as `extensions/v1beta1` lies in another group, where it needs rights of its own. */
@@ -41,7 +46,7 @@ function copiedResources({ spec, status }: SyncTarget): GroupResource[] {
 export function syncerRules(target: SyncTarget): V1PolicyRule[] {
   const copied = copiedResources(target)
   const resourcesOf = (group: string) => sortedSet(copied.filter((it) => it.group === group).map((it) => it.resource))
-  const imported = (target.spec.importedAPIs ?? []).map(({ group, resource }) => `${resource}.${group}`)
+  const custom = copied.filter(isCustom).map(({ group, resource }) => `${resource}.${group}`)
   const definitions = { apiGroups: ['apiextensions.k8s.io'], resources: ['customresourcedefinitions'] }
   return [
     ...sortedSet(copied.map(({ group }) => group)).map((group) => ({
@@ -50,11 +55,12 @@ export function syncerRules(target: SyncTarget): V1PolicyRule[] {
       verbs: [...COPY_VERBS],
     })),
     { apiGroups: [''], resources: ['nodes'], verbs: ['list', 'watch'] },
+    { apiGroups: [''], resources: ['persistentvolumeclaims'], verbs: ['list'] },
     { apiGroups: ['autoscaling'], resources: ['horizontalpodautoscalers'], verbs: ['list', 'watch'] },
     ...resourcesOf(RBAC)
       .flatMap((resource) => GRANTING.get(resource) ?? [])
       .map((rule) => ({ apiGroups: [RBAC], ...rule })),
-    ...(imported.length > 0 ? [{ ...definitions, resourceNames: sortedSet(imported), verbs: ['get'] }] : []),
+    ...(custom.length > 0 ? [{ ...definitions, resourceNames: sortedSet(custom), verbs: ['list', 'watch'] }] : []),
   ]
 }
 

@@ -193,9 +193,10 @@ t.test("a syncer's rights follow from its target", async (t) => {
       `networking.k8s.io ingresses ${copies}`,
       `${rbac} rolebindings ${copies}`,
       ' nodes list,watch',
+      ' persistentvolumeclaims list',
       'autoscaling horizontalpodautoscalers list,watch',
       `${rbac} bind clusterroles,roles`,
-      'apiextensions.k8s.io customresourcedefinitions widgets.example.com get',
+      'apiextensions.k8s.io customresourcedefinitions widgets.example.com list,watch',
     ],
   )
   const manifest = (hubKubeconfigText) => syncerManifest({ target, hubKubeconfigText, image: 'syncer:1' })
