@@ -108,7 +108,8 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
       controllers = [],
       admission = [],
       kindSources = [],
-      ...routes
+      services = {},
+      actions = [],
     } = options.extend?.({ ...gate, registry, identity, url }) ?? {}
     registry.admission = admission
     sources.push(...kindSources)

@@ -1,7 +1,7 @@
 /** The subresources of a SyncTarget that take a POST. */
 import { isRemoval, type OpenDelivery } from '../../../apis/cellplane/delivery.js'
 import { syncerUrl, syncTargets, type SyncerCredential } from '../../../apis/workload/sync-target.js'
-import type { SyncerTokens } from '../../auth/syncer-tokens.js'
+import type { SyncerTokens } from '../../auth/tokens/syncers.js'
 import { subjectOf } from '../../registry/api.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { logicalClusterKind } from '../../registry/kinds/own/workspace.js'
