@@ -5,6 +5,7 @@ import { qualified, type KubeObject } from '../../apis/meta.js'
 import type { SyncTarget } from '../../apis/workload/sync-target.js'
 import { findApi, type Api } from '../registry/api.js'
 import type { Kind } from '../registry/kind.js'
+import { identityHashOf } from '../registry/kinds/exports/identity.js'
 import { pruneUnknown } from '../registry/structural/index.js'
 import { ApiError } from '../runtime/errors.js'
 import { Blocked } from './blocked.js'
@@ -30,7 +31,7 @@ export function negotiated(kind: Kind, target: SyncTarget): { api: Api; version:
     const message = `${resource} is in none of the target's supportedAPIExports`
     return { phase: 'Skipped', reason: 'NotExported', message }
   }
-  if (synced && kind.identity && kind.identity !== synced.identityHash) {
+  if (synced && synced.identityHash !== identityHashOf(kind)) {
     const message = `the target syncs ${resource} of another export than the one that this workspace has bound`
     return { phase: 'Skipped', reason: 'OtherIdentity', message }
   }

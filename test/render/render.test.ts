@@ -2,6 +2,7 @@ import t from 'tap'
 import { shapeOf } from '../../schemas/shape.js'
 import { storageApi } from '../../src/registry/api.js'
 import { decode } from '../../src/registry/decoding.js'
+import { identityHashOf } from '../../src/registry/kinds/exports/identity.js'
 import { builtInKinds } from '../../src/registry/kinds/index.js'
 import { recordOwnership } from '../../src/registry/ownership.js'
 import { structuralSchema } from '../../src/registry/structural/index.js'
@@ -35,7 +36,14 @@ function stored(kind, body) {
 const a = (name, body = {}) => stored(kindOf(name), body)
 
 function destination(kind, { spec = {}, version = kind.versions[0].name, offer = {}, ...rest } = {}) {
-  const synced = { group: kind.group, resource: kind.plural, state: 'Accepted', negotiatedVersion: version, ...offer }
+  const synced = {
+    group: kind.group,
+    resource: kind.plural,
+    state: 'Accepted',
+    negotiatedVersion: version,
+    identityHash: identityHashOf(kind),
+    ...offer,
+  }
   const target = {
     metadata: { name: 'edge', labels: { tier: 'edge' } },
     spec: { onFieldLoss: 'Block', namespaceMapping: 'Auto', cells: { region: 'eu' }, ...spec },
@@ -368,22 +376,21 @@ const widgetKind = {
 }
 
 t.test('custom resources', async (t) => {
-  const offer = { identityHash: 'ours' }
   const widget = (spec) => stored(widgetKind, { spec })
-  const plain = await rendered(widget({ size: 1 }), { offer, version: 'v1' })
+  const plain = await rendered(widget({ size: 1 }), { version: 'v1' })
   t.strictSame(
     [plain.body.object.apiVersion, plain.body.object.spec, plain.lostFields],
     ['example.com/v1', { size: 1 }, undefined],
   )
-  t.strictSame((await rendered(widget({ mode: 'slow' }), { offer, version: 'v1' })).lostFields, ['spec.mode'])
-  t.hasStrict(await rendered(widget({}), { offer, version: 'v0' }), { phase: 'Blocked', reason: 'ConversionFailed' })
+  t.strictSame((await rendered(widget({ mode: 'slow' }), { version: 'v1' })).lostFields, ['spec.mode'])
+  t.hasStrict(await rendered(widget({}), { version: 'v0' }), { phase: 'Blocked', reason: 'ConversionFailed' })
   t.hasStrict(await rendered(widget({}), { offer: { identityHash: 'theirs' } }), {
     phase: 'Skipped',
     reason: 'OtherIdentity',
   })
 
   const tagged = widget({ size: 1, tags: ['a'] })
-  const patched = (spec) => rendered(tagged, { offer, overrides: [overriding(tagged, [{ patch: { spec } }])] })
+  const patched = (spec) => rendered(tagged, { overrides: [overriding(tagged, [{ patch: { spec } }])] })
   t.strictSame((await patched({ tags: ['b'], mode: null })).body.object.spec, { size: 1, tags: ['b'], mode: 'fast' })
   t.match((await patched({ size: 0 })).message, 'o[0] makes spec.size invalid')
 })

@@ -11,7 +11,7 @@ import { addressOf } from '../../registry/local-client.js'
 import type { Registry } from '../../registry/registry.js'
 import { ApiError, errors } from '../../runtime/errors.js'
 import { isObject } from '../../runtime/json.js'
-import { reconcileNamespace } from '../scheduling/reconcile.js'
+import { reconcileWorkspace } from '../scheduling/reconcile.js'
 import { forecast } from './forecast.js'
 import { namespaceAround } from './inputs.js'
 import { selectedBy } from './selected.js'
@@ -75,7 +75,7 @@ export async function planObjects(real: Registry, cluster: string, caller: User,
   const { objects, namespace } = readRequest(body)
   const kinds = await real.catalog.kindsIn(cluster)
   const manifests = objects.map((object) => identify(kinds, object, namespace))
-  const sketch = new Sketch(real)
+  const sketch = await Sketch.of(real)
   const results = new Map<Manifest, Entry>()
   const rankOf = ({ api }: Manifest) => (api?.kind === namespaceKind ? 0 : 1)
   for (const manifest of manifests.toSorted((a, b) => rankOf(a) - rankOf(b))) {
@@ -85,7 +85,7 @@ export async function planObjects(real: Registry, cluster: string, caller: User,
   const entries = [...asked, ...(await alsoAffected(sketch, cluster, asked))]
 
   const namespaces = entries.map(({ admitted: it }) => it && namespaceAround(it.kind, addressOf(cluster, it.object)))
-  for (const name of new Set(namespaces)) if (name) await reconcileNamespace(sketch, cluster, name)
+  await reconcileWorkspace({ client: sketch }, cluster, new Set(namespaces.flatMap((name) => name || [])), () => true)
 
   const plans: ObjectPlan[] = []
   for (const { plan, admitted } of entries) {

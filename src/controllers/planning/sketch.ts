@@ -12,25 +12,25 @@ type Entry = Awaited<ReturnType<Store['put']>>
 /** Far beyond any real revision, so that no cache takes a sketched entry for a stored one. */
 const FIRST_REVISION = 2 ** 52
 
-/** It has one writer, so no write conflicts. */
-function overlaid(base: Store): Store {
+/** It reads one snapshot and has one writer, so no write conflicts. */
+function overlaid(base: Store, snapshot: number): Store {
   const changed = new Map<string, Entry | undefined>()
   let revision = FIRST_REVISION
   const changesIn = (prefix: string, after = '', last?: string) =>
     [...changed].filter(([key]) => key.startsWith(prefix) && key > after && (last === undefined || key <= last))
   return {
-    revision: () => base.revision(),
-    get: async (key, at) => (changed.has(key) ? changed.get(key) : base.get(key, at)),
+    revision: () => Promise.resolve(snapshot),
+    get: async (key) => (changed.has(key) ? changed.get(key) : base.get(key, snapshot)),
     async list(prefix, options) {
-      const page = await base.list(prefix, options)
+      const page = await base.list(prefix, { ...options, revision: snapshot })
       const changes = changesIn(prefix, options?.after, page.more ? page.entries.at(-1)?.key : undefined)
       const entries = [...page.entries.filter(({ key }) => !changed.has(key)), ...changes.flatMap(([, it]) => it ?? [])]
       return { ...page, entries: entries.sort((a, b) => (a.key < b.key ? -1 : 1)) }
     },
     async count(prefix, options) {
-      let count = await base.count(prefix, options)
+      let count = await base.count(prefix, { ...options, revision: snapshot })
       for (const [key, entry] of changesIn(prefix, options?.after)) {
-        count += Number(entry !== undefined) - Number((await base.get(key)) !== undefined)
+        count += Number(entry !== undefined) - Number((await base.get(key, snapshot)) !== undefined)
       }
       return count
     },
@@ -51,8 +51,9 @@ function overlaid(base: Store): Store {
 
 /** Its writes pass no admission, whose rules keep state about the real hub. */
 export class Sketch extends LocalClient {
-  constructor(registry: Registry) {
-    super({ ...registry, store: overlaid(registry.store), admission: [] }, 'cellplane-plan')
+  static async of(registry: Registry): Promise<Sketch> {
+    const store = overlaid(registry.store, await registry.store.revision())
+    return new Sketch({ ...registry, store, admission: [] }, 'cellplane-plan')
   }
 
   /** Takes an object that has been admitted for stored. */

@@ -11,6 +11,7 @@ import { ApiError } from '../../runtime/errors.js'
 import { SetMap } from '../../runtime/set-map.js'
 import type { Controller } from '../controller.js'
 import { reconcileNamespace } from '../scheduling/reconcile.js'
+import { pinsOf } from '../scheduling/shares.js'
 import { canBeDelivered, forecast } from './forecast.js'
 import { selectedBy } from './selected.js'
 import { Sketch } from './sketch.js'
@@ -44,7 +45,7 @@ function linesFor(plans: readonly TargetPlan[], isOfChart: boolean): string[] {
 }
 
 async function aboutOverride({ registry, request: { cluster }, object: override }: Attempt): Promise<string[]> {
-  const sketch = new Sketch(registry)
+  const sketch = await Sketch.of(registry)
   await sketch.assume(overrideKind, cluster, override)
   const isTouched = ({ overrides }: TargetPlan) => overrides?.some((it) => it.startsWith(`${override.metadata.name}[`))
   const lines: string[] = []
@@ -59,9 +60,9 @@ async function aboutOverride({ registry, request: { cluster }, object: override 
 
 async function aboutObject({ registry, request: { api, cluster, namespace }, object }: Attempt): Promise<string[]> {
   let client = new LocalClient(registry, 'cellplane-plan')
-  // The first object of a namespace is the one that gets it its targets.
-  if (namespace && (await client.list(assignmentKind, { cluster, namespace })).length === 0) {
-    const sketch = new Sketch(registry)
+  // The first object of a namespace is the one that gets it its targets, and one that names targets may add to them.
+  if (namespace && (pinsOf(object) || (await client.list(assignmentKind, { cluster, namespace })).length === 0)) {
+    const sketch = await Sketch.of(registry)
     await sketch.assume(api.kind, cluster, object)
     await reconcileNamespace(sketch, cluster, namespace)
     client = sketch
@@ -87,7 +88,7 @@ export function lossWarnings(): { controller: Controller; admission: Admission }
         if (!placed.has(cluster) || attempt.object.metadata.deletionTimestamp) return []
         if (api.kind !== overrideKind && !canBeDelivered(api.kind)) return []
         return (api.kind === overrideKind ? aboutOverride(attempt) : aboutObject(attempt)).catch((error: unknown) => {
-          // Something changed under the sketch, which is no reason to refuse the write.
+          // What cannot be foreseen, as in a workspace that is being deleted, is no reason to refuse the write.
           if (error instanceof ApiError) return []
           throw error
         })
