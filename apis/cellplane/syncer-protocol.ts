@@ -10,8 +10,10 @@ const OWN = 'apis/cellplane.dev/v1alpha1'
 
 export const syncerPaths = {
   /**
-   * List and watch: the one SyncTarget. Its `status.syncedResources[].versions` are the hub's offers. While
-   * `spec.paused`, the syncer writes nothing to the cluster, not even against drift, and goes on reporting each copy.
+   * List and watch: the one SyncTarget, annotated with its workspace's id and path. Its
+   * `status.syncedResources[].versions` are the hub's offers.
+   *
+   * While `spec.paused`, the syncer writes nothing to the cluster, not even against drift, and goes on reporting each copy.
    * Only Release orders, which change no workload and need no stamp, are still carried out.
    */
   target: '/clusters/*/apis/workload.kcp.io/v1alpha1/synctargets',
@@ -49,7 +51,7 @@ export interface HeartbeatReply {
  * none.
  *
  * A syncer pauses by itself, and reports a Takeover, when it is refused with OlderHub, or finds copies with its
- * target's name and another UID (OtherHub). The Takeover's id is a digest of those UIDs and of `newest`. Once
+ * target's workspace path and name but another UID (OtherHub). The Takeover's id is a digest of those UIDs and of `newest`. Once
  * `spec.takeOver` equals it, the syncer asks with `takeOver`, and marks all those copies for this target in place. An
  * order then claims the copy at its place whatever object that was made from, and the rest are strays.
  */

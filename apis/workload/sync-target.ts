@@ -27,6 +27,7 @@ const syncedResource = object('What was offered and agreed for one resource.', {
   ...resourceName,
   versions: required(list('The versions that the hub offers, best first.', string())),
   identityHash: string('Identifies the export that the resource comes from.'),
+  definitionHash: string("Identifies the hub's own definition of a custom resource."),
   state: required(choice('How negotiation stands.', ['Pending', 'Accepted', 'Incompatible'])),
   negotiatedVersion: string('The version in which objects reach the cluster.'),
   message: string('Why no better version was taken, or none at all.'),

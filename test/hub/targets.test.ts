@@ -1,35 +1,35 @@
 import t from 'tap'
 import { CLUSTER_UID_HEADER, syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
+import { readinessOn } from '../../src/controllers/deliveries/readiness.js'
 import { Liveness } from '../../src/controllers/targets/health.js'
 import { eventually } from '../support/eventually.js'
 import { aTarget, fakeSyncer, TARGETS } from '../support/fake-syncer.js'
 import { startTestHub } from '../support/hub.js'
+import { aWorkload, placeNamespace } from '../support/placed.js'
 import { requesterFor } from '../support/requester.js'
+import { succeeded } from '../support/synced-pair.js'
 
 const hub = await startTestHub()
 t.teardown(hub.stop)
 
 const conditionOf = (target, type) => target.status?.conditions.find((it) => it.type === type)
-const everywhere = {
-  apiVersion: 'scheduling.kcp.io/v1alpha1',
-  kind: 'Placement',
-  metadata: { name: 'all' },
-  spec: { numberOfTargets: 'All' },
-}
 
 async function placedWorkspace(t, ...names) {
   const workspace = await hub.workspace()
   const syncers = await Promise.all(names.map((name) => fakeSyncer(workspace, name)))
   t.teardown(() => Promise.all(syncers.map((syncer) => syncer.close())))
   await Promise.all(syncers.map((syncer) => syncer.join()))
-  await workspace.request('POST', '/apis/scheduling.kcp.io/v1alpha1/placements', everywhere)
-  await workspace.request('POST', '/api/v1/namespaces', { metadata: { name: 'app' } })
-  await workspace.request('POST', '/api/v1/namespaces/app/secrets', {
-    metadata: { name: 'key' },
-    stringData: { a: 'hunter2' },
-  })
-  return { workspace, syncers }
+  const app = await placeNamespace(workspace, 'app')
+  await app.create('secrets', { metadata: { name: 'key' }, stringData: { a: 'hunter2' } })
+  const patchTarget = async (spec) => succeeded(await workspace.request('PATCH', `${TARGETS}/${names[0]}`, { spec }))
+  return { workspace, syncers, syncer: syncers[0], app, patchTarget }
 }
+
+const untilCondition = (syncer, type, reason) =>
+  eventually(
+    `${type} has the reason ${reason}`,
+    async () => conditionOf(await syncer.target(), type)?.reason === reason,
+  )
 
 t.test('the other spellings of cells and exports are accepted', async (t) => {
   const spec = {
@@ -213,4 +213,173 @@ t.test('time for which the hub was frozen does not count as silence', async (t) 
   t.equal(liveness.remainingMs('a'), 40_000)
   now = 640_001
   t.equal(liveness.remainingMs('a'), 0)
+})
+
+t.test('a paused target says so, gives no stamp, and holds no deletion up', async (t) => {
+  const { syncer, app, patchTarget } = await placedWorkspace(t, 'edge')
+  await syncer.apply('Secret', 'key')
+  await patchTarget({ paused: true })
+  await app.deliveries('Secret/key', 'edge: Apply Synced TargetPaused')
+  await untilCondition(syncer, 'Paused', 'Requested')
+  t.strictSame((await syncer.request('POST', syncerPaths.stamps, { newest: 0 })).body, { refused: 'Paused' })
+  t.equal((await syncer.orderFor('Secret', 'key')).status.reason, undefined, 'the syncer reads back its own word')
+  t.equal((await app.delete('secrets/key')).status, 'Success')
+  await app.deliveries('Secret/key', 'edge: Delete Deleting TargetPaused')
+  await patchTarget({ paused: null })
+  await app.deliveries('Secret/key', 'edge: Delete Deleting')
+  await untilCondition(syncer, 'Paused', undefined)
+})
+
+t.test('a hub that is older than the copies gives no stamp until it is told to take over', async (t) => {
+  const { syncer, patchTarget } = await placedWorkspace(t, 'edge')
+  const ask = async (body) => (await syncer.request('POST', syncerPaths.stamps, body)).body
+  t.strictSame([await ask({ newest: 0 }), await ask({ newest: 1 })], [{ stamp: 1 }, { stamp: 2 }])
+  t.strictSame(await ask({ newest: 3 }), { refused: 'OlderHub' })
+  t.strictSame(await ask({ newest: 3, takeOver: 'abc' }), { refused: 'OlderHub' })
+  await syncer.request('POST', syncerPaths.reports, { takeover: { id: 'abc', reason: 'OlderHub' } })
+  await untilCondition(syncer, 'Paused', 'OlderHub')
+  await patchTarget({ takeOver: 'abc' })
+  t.strictSame([await ask({ newest: 3, takeOver: 'abc' }), await ask({ newest: 4 })], [{ stamp: 4 }, { stamp: 5 }])
+  await syncer.request('POST', syncerPaths.reports, { takeover: null })
+  await untilCondition(syncer, 'Paused', undefined)
+})
+
+t.test('skip-sync releases a copy, and so does a removal that keeps workloads', async (t) => {
+  const { syncer, app, patchTarget } = await placedWorkspace(t, 'edge')
+  await app.create('configmaps', { metadata: { name: 'settings' } })
+  await syncer.apply('ConfigMap', 'settings')
+  await app.patch('configmaps/settings', { metadata: { annotations: { 'cellplane.dev/skip-sync': 'true' } } })
+  t.equal((await syncer.confirm(await syncer.orderFor('ConfigMap', 'settings', 'Release'))).code, 200)
+
+  await patchTarget({ removal: 'KeepWorkloads' })
+  await untilCondition(syncer, 'Vacated', 'CopiesRemain')
+  await syncer.confirm(await syncer.orderFor('Secret', 'key', 'Release'))
+  await syncer.confirm(await syncer.orderFor('Namespace', 'app', 'Release'))
+  await untilCondition(syncer, 'Vacated', 'NoCopies')
+  t.strictSame(await syncer.orders(), [])
+})
+
+t.test('a Secret stays while a held-back copy refers to it, and Orphan reaches the target', async (t) => {
+  const { workspace, syncer, app } = await placedWorkspace(t, 'edge')
+  const { metadata } = await syncer.target()
+  const lack = async () =>
+    (await readinessOn(hub.client, workspace.id, 'app', { cluster: workspace.id, ...metadata })).waitingFor
+  await syncer.apply('Secret', 'key')
+  await app.create('deployments', aWorkload('web', 'v1', { imagePullSecrets: [{ name: 'key' }] }))
+  await syncer.apply('Deployment', 'web', { generation: 1, replicas: 1, status: { observedGeneration: 1 } })
+  t.equal(await lack(), 'Deployment/web on edge is not ready')
+  const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 }
+  await syncer.apply('Deployment', 'web', { generation: 1, replicas: 1, status })
+  t.equal(await lack(), undefined)
+
+  await app.patch('deployments/web', { spec: { template: { spec: { imagePullSecrets: null } } } })
+  await app.delete('secrets/key')
+  const [held] = await app.deliveries('Secret/key', 'edge: Hold Deleting InUse')
+  t.equal(held.status.message, 'the copy stays while that of Deployment/web refers to it')
+  await syncer.apply('Deployment', 'web', {}, ({ body }) => !body.object.spec.template.spec.imagePullSecrets)
+  await app.deliveries('Secret/key', 'edge: Delete Deleting')
+
+  await app.delete('deployments/web?propagationPolicy=Orphan')
+  t.equal((await syncer.orderFor('Deployment', 'web', 'Delete')).spec.orphan, true)
+})
+
+t.test('Roles go only where they are listed, and a chart says what is missing of it', async (t) => {
+  const { workspace, syncer, app, patchTarget } = await placedWorkspace(t, 'edge')
+  await app.create('roles', { metadata: { name: 'plain' } })
+  await app.create('roles', { metadata: { name: 'chart', labels: { 'app.kubernetes.io/managed-by': 'Helm' } } })
+  await app.until('deliveries', ({ items }) =>
+    items.some(({ spec, status }) => spec.object.name === 'chart' && status.phase === 'Skipped'),
+  )
+  await app.deliveries('Role/plain')
+
+  const extraResources = [
+    { group: 'rbac.authorization.k8s.io', resource: 'roles' },
+    { group: 'scheduling.k8s.io', resource: 'priorityclasses' },
+  ]
+  await workspace.request('POST', '/apis/scheduling.k8s.io/v1/priorityclasses', {
+    metadata: { name: 'high' },
+    value: 5,
+  })
+  await patchTarget({ extraResources })
+  await eventually('they are offered', async () =>
+    (await syncer.target()).status.syncedResources.some((it) => it.resource === 'roles'),
+  )
+  await syncer.join()
+  await syncer.apply('Role', 'plain')
+  const { metadata, spec } = await syncer.apply('PriorityClass', 'high')
+  t.strictSame([metadata.namespace, spec.namespace], ['default', ''])
+  await patchTarget({ extraResources: null })
+  t.equal(
+    (await syncer.orderFor('Role', 'plain', 'Hold')).status.phase,
+    'Skipped',
+    'taking it off the list deletes nothing',
+  )
+})
+
+t.test('a report that the hub cannot store or read shows in the Delivery', async (t) => {
+  const { syncer, app } = await placedWorkspace(t, 'edge')
+  await app.create('deployments', aWorkload('web', 'v1'))
+  await syncer.apply('Deployment', 'web', { status: { padding: 'x'.repeat(600_000) } })
+  const [large] = await app.deliveries('Deployment/web', 'edge: Apply Failed InvalidReport')
+  t.equal(large.status.message, "the hub cannot store the syncer's report: it is larger than 512 KiB")
+  await syncer.apply('Deployment', 'web', { status: { replicas: 'many' } })
+  await app.deliveries('Deployment/web', 'edge: Apply Synced InvalidStatus')
+  await syncer.apply('Deployment', 'web', { generation: 'first' })
+  await app.deliveries('Deployment/web', 'edge: Apply Failed InvalidReport')
+  await syncer.apply('Deployment', 'web')
+  await app.deliveries('Deployment/web', 'edge: Apply Synced')
+})
+
+t.test("a list of orders comes in pages, and reads no other target's", async (t) => {
+  const { syncers, app } = await placedWorkspace(t, 'one', 'two')
+  await app.create('configmaps', { metadata: { name: 'settings' } })
+  await eventually('all are ordered', async () => (await app.get('deliveries')).items.length === 6)
+  const { store } = hub.client.registry
+  const [lists, gets] = [t.capture(store, 'list', store.list), t.capture(store, 'get', store.get)]
+  const page = async (token = '') =>
+    (await syncers[0].request('GET', `${syncerPaths.orders}?limit=2&continue=${token}`)).body
+  const first = await page()
+  const second = await page(first.metadata.continue)
+  t.strictSame(
+    [first, second].map(({ items }) => items.map(({ spec }) => spec.object.kind)),
+    [['ConfigMap', 'Namespace'], ['Secret']],
+  )
+  t.strictSame(second.metadata, { resourceVersion: first.metadata.resourceVersion, continue: '' })
+  const read = [...lists(), ...gets()].map(({ args }) => args[0])
+  t.strictSame(
+    read.filter((key) => key.endsWith('/deliveries//') || key.includes('.two-')),
+    [],
+  )
+})
+
+t.test('a shape stays only while a target names it', async (t) => {
+  const { workspace, syncer } = await placedWorkspace(t, 'edge')
+  const stored = () => hub.client.registry.store.count(`cellplane.dev/clustershapes//${workspace.id}/`)
+  const answer = (resource, field) => {
+    const shape = { fields: { [field]: {} } }
+    return { group: '', resource, versions: ['v1'], state: 'Accepted', negotiatedVersion: 'v1', shape }
+  }
+  for (const field of ['a', 'b', 'c']) {
+    await syncer.request('POST', syncerPaths.reports, {
+      resources: [answer('pods', field), answer('nodes', 'unasked')],
+    })
+  }
+  t.equal(await stored(), 1)
+  await workspace.request('DELETE', `${TARGETS}/edge`)
+  await eventually('the last one is gone', async () => (await stored()) === 0)
+})
+
+t.test('rotating or revoking a token ends the earlier ones, and their watches', async (t) => {
+  const { workspace, syncer } = await placedWorkspace(t, 'edge')
+  const tokenAction = (body) => workspace.request('POST', `${TARGETS}/edge/token`, body)
+  const { body: stream } = await syncer.open('GET', `${syncerPaths.orders}?watch=1`)
+  const { server, token, certificateAuthority } = (await tokenAction({ action: 'Rotate' })).body
+  await stream.text()
+  const next = requesterFor({ url: server, ca: certificateAuthority, token })
+  t.teardown(next.close)
+  const beat = async () => (await next.request('POST', syncerPaths.heartbeats, {})).code
+  t.strictSame([(await syncer.heartbeat()).code, await beat()], [401, 200])
+  t.equal((await tokenAction({ action: 'Renew' })).code, 400)
+  t.equal((await tokenAction({ action: 'Revoke' })).body.token, undefined)
+  t.equal(await beat(), 401)
 })

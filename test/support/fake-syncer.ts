@@ -51,5 +51,31 @@ export async function fakeSyncer(workspace, name, spec = {}, labels = undefined)
     })
   const confirm = (order) => request('DELETE', `${pathOf(order)}?uid=${order.metadata.uid}`)
 
-  return { name, server, token, ca, request, open, close, target, heartbeat, join, orders, orderFor, report, confirm }
+  /** Reports the object's Apply order as carried out, once it passes the check. */
+  async function apply(kind, objectName, copy = {}, check = (order): unknown => order) {
+    return eventually(`${name} has applied ${kind} ${objectName}`, async () => {
+      const order = await orderFor(kind, objectName)
+      if (!order.body || !check(order)) return false
+      const state = { apiVersion: order.body.object.apiVersion, uid: `copy-of-${objectName}`, ...copy }
+      return (await report(order, { phase: 'Synced', copy: state })).code === 200 && order
+    })
+  }
+
+  return {
+    name,
+    apply,
+    server,
+    token,
+    ca,
+    request,
+    open,
+    close,
+    target,
+    heartbeat,
+    join,
+    orders,
+    orderFor,
+    report,
+    confirm,
+  }
 }

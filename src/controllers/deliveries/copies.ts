@@ -34,20 +34,14 @@ export function newStatusOf({ kind, object }: Source, orders: readonly Planned[]
   const counted = orders.filter(({ delivery }) => delivery.status.phase !== 'Skipped')
   const staying = counted.filter(({ leaving }) => !leaving)
   const copies = (staying.length > 0 ? staying : counted).map((order) => copyOf(kind, order))
-  const api = storageApi(kind)
-  const sumAt = (generation: number | undefined) => {
-    const status = kind.sync?.addUp?.({ ...object, metadata: { ...object.metadata, generation } }, copies)
-    if (!kind.custom || status === undefined) return status
-    const asStored = { status: clone(status) }
-    pruneUnknown(asStored, api.version.schema())
-    applySchemaDefaults(asStored, api.version.schema())
-    return asStored.status
+  const sum = { status: clone(kind.sync?.addUp?.(object, copies)) }
+  if (kind.custom && sum.status !== undefined) {
+    // Compared as it would be stored, or a field that the schema prunes would be written again and again.
+    const schema = storageApi(kind).version.schema()
+    pruneUnknown(sum, schema)
+    applySchemaDefaults(sum, schema)
   }
-  const { generation } = object.metadata
-  const status = sumAt(generation)
-  if (status === undefined || jsonEqual(status, object.status)) return undefined
-  // Without the subresource, the write itself raises the generation, which the status must not then have to chase.
-  return api.hasStatus ? status : sumAt((generation ?? 0) + 1)
+  return jsonEqual(sum.status, object.status) ? undefined : sum.status
 }
 
 /** Says so if the copy has a status that does not fit the hub's schema, and so counts for nothing. */

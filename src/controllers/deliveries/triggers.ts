@@ -1,5 +1,5 @@
 /** Which changes call for another look at which objects. */
-import type { Assignment } from '../../../apis/cellplane/assignment.js'
+import type { Assignment, Member } from '../../../apis/cellplane/assignment.js'
 import type { Delivery } from '../../../apis/cellplane/delivery.js'
 import { CLUSTER_SCOPED_HOME, COPIES_FINALIZER } from '../../../apis/cellplane/names.js'
 import { isReady, type SyncTarget } from '../../../apis/workload/sync-target.js'
@@ -48,13 +48,13 @@ const ofUser = (delivery: Delivery | undefined) =>
 function scopeQueue(context: ControllerContext, triggered: Triggered) {
   const { client } = context
   return context.queue<[string, string]>(async ([cluster, namespace]) => {
+    if (namespace) triggered.object(subjectAt(namespaceKind, { cluster, namespace: '', name: namespace }))
     for (const kind of await deliverableKindsIn(client, cluster)) {
       if (kind.namespaced !== Boolean(namespace)) continue
       for await (const { address } of client.scan(kind, { cluster, namespace }))
         triggered.object(subjectAt(kind, address))
     }
     if (!namespace) return
-    triggered.object(subjectAt(namespaceKind, { cluster, namespace: '', name: namespace }))
     // Those of a kind that the workspace has lost are found in no other way.
     for await (const { object } of client.scan(deliveryKind, { cluster, namespace })) {
       triggered.object(subjectOfDelivery(cluster, object))
@@ -91,8 +91,8 @@ export async function observeTriggers(
   triggered: Triggered,
 ): Promise<void> {
   const scopes = scopeQueue(context, triggered)
-  /** By workspace, by namespace and by target, where there are Assignments. */
-  const [namespacesIn, assignmentsIn, scopesOn] = [new SetMap(), new SetMap(), new SetMap()]
+  /** By workspace, by namespace, by target, and by a target's part in a workspace: where there are Assignments. */
+  const [namespacesIn, assignmentsIn, scopesOn, parts] = [new SetMap(), new SetMap(), new SetMap(), new SetMap()]
   const revisit = (cluster: string, namespace: string) => {
     scopes.add([cluster, namespace])
     scopes.add([cluster, ''])
@@ -102,9 +102,21 @@ export async function observeTriggers(
     const scope = `${cluster}/${namespace}`
     assignmentsIn.set(scope, name, current !== undefined)
     namespacesIn.set(cluster, namespace, assignmentsIn.has(scope))
-    for (const { uid } of previous?.object.status.targetRefs ?? []) scopesOn.set(uid, `${scope}/${name}`, false)
-    for (const { uid } of current?.object.status.targetRefs ?? []) scopesOn.set(uid, `${scope}/${name}`, true)
-    if (!jsonEqual(ofAssignment(current?.object), ofAssignment(previous?.object))) revisit(cluster, namespace)
+    if (jsonEqual(ofAssignment(current?.object), ofAssignment(previous?.object))) return
+    scopes.add([cluster, namespace])
+
+    const [before, after] = [previous?.object.status.targetRefs ?? [], current?.object.status.targetRefs ?? []]
+    const partOf = ({ uid, role, held }: Member) => [cluster, uid, role, held].join('/')
+    const partsInUse = () => [...before, ...after].map((member) => parts.has(partOf(member)))
+    const record = (member: Member, isMember: boolean) => {
+      scopesOn.set(member.uid, `${scope}/${name}`, isMember)
+      parts.set(partOf(member), `${namespace}/${name}`, isMember)
+    }
+    const known = partsInUse()
+    for (const member of before) record(member, false)
+    for (const member of after) record(member, true)
+    // Cluster-scoped objects go wherever any namespace does, which one more namespace seldom changes.
+    if (!jsonEqual(partsInUse(), known)) scopes.add([cluster, ''])
   })
   const delivered = await observeDeliveries(context, triggered)
   await observeBoundKinds(context, (cluster) => {

@@ -2,6 +2,7 @@
 import type { Delivery } from '../../../apis/cellplane/delivery.js'
 import { labels } from '../../../apis/cellplane/names.js'
 import { apiVersionOfOffer, CLUSTER_UID_HEADER, syncerPaths } from '../../../apis/cellplane/syncer-protocol.js'
+import { PATH_ANNOTATION } from '../../../apis/tenancy/workspace.js'
 import {
   addressOfTarget,
   syncTargets,
@@ -30,6 +31,7 @@ import { readOrderReport, readStampRequest, readTargetReport } from './messages.
 import { confirmRemoval, orderOf, recordOrderReport } from './orders.js'
 import { nextStamp } from './stamps.js'
 import { checkCluster, recordTargetReport, renewLease, type ReportKeepers } from './target-reports.js'
+import { workspacePathOf } from './workspace-path.js'
 
 export interface SyncerTimers {
   /** How often syncers are asked to renew their Lease. */
@@ -52,10 +54,15 @@ interface SyncerCall extends EndpointParts {
 
 const byTarget = labelRouter(labels.targetUID)
 
-function serveTarget({ exchange, client, target }: SyncerCall): Promise<void> {
+async function serveTarget({ exchange, client, target }: SyncerCall): Promise<void> {
   const api = storageApi(syncTargetKind)
   const matches = ({ object }: Stored) => object.metadata.uid === target.uid
-  const [selection, view] = [{ api, ...addressOfTarget(target), matches }, wholeView(api, withWorkspace)]
+  const selection = { api, ...addressOfTarget(target), matches }
+  const path = await workspacePathOf(client, target.cluster)
+  const view = wholeView(api, (stored) => {
+    const { metadata, ...rest } = withWorkspace(stored)
+    return { ...rest, metadata: { ...metadata, annotations: { ...metadata.annotations, [PATH_ANNOTATION]: path } } }
+  })
   if (isSet(exchange.query, 'watch')) return streamWatch(exchange, client.registry, selection, view)
   const listing = list(client.registry.store, selection, listOptions(exchange.query))
   return sendList(exchange, { metadata: listing.metadata, pages: listing }, view)

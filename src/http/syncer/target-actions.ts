@@ -4,14 +4,13 @@ import { syncerUrl, syncTargets, type SyncerCredential } from '../../../apis/wor
 import type { SyncerTokens } from '../../auth/tokens/syncers.js'
 import { subjectOf } from '../../registry/api.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
-import { logicalClusterKind } from '../../registry/kinds/own/workspace.js'
 import type { LocalClient } from '../../registry/local-client.js'
 import type { TargetIndex } from '../../registry/orders/target-index.js'
 import type { ObjectRequest } from '../../registry/registry.js'
-import { logicalClusterAddress, pathOf } from '../../registry/workspaces.js'
 import { errors } from '../../runtime/errors.js'
 import type { Action } from '../exchange.js'
 import { readCredentialRequest } from './messages.js'
+import { workspacePathOf } from './workspace-path.js'
 
 const ON_TARGETS = { group: syncTargets.group, resource: syncTargets.plural }
 
@@ -52,9 +51,8 @@ export const openDeliveriesAction = (client: LocalClient, index: TargetIndex): A
       const { spec, status } = object
       const { phase, reason, message, standing } = status
       if (!isRemoval(spec) && (phase === 'Synced' || phase === 'Skipped')) continue
-      const workspace = await client.get(logicalClusterKind, logicalClusterAddress(address.cluster))
       items.push({
-        workspace: workspace ? pathOf(workspace) : address.cluster,
+        workspace: await workspacePathOf(client, address.cluster),
         namespace: address.namespace,
         kind: spec.object.kind,
         name: spec.object.name,
