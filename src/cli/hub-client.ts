@@ -11,13 +11,21 @@ function withNextStep(error: unknown): unknown {
   const explained = (step: string) => new Error(`${messageOf(error).trim()}; ${step}`, { cause: error })
   if (hasReason(error, 'Unauthorized')) {
     return new Error(
-      "the server does not accept the kubeconfig's credentials; the hub's own are in DATA_DIR/admin.kubeconfig",
+      "the server does not accept the kubeconfig's credentials, which may have expired or been revoked, or be for another workspace; the hub's own are in DATA_DIR/admin.kubeconfig",
     )
   }
   if (!(error instanceof TransportError)) return error
   return /certificate/i.test(error.message)
     ? explained("check that the kubeconfig is this hub's, which is DATA_DIR/admin.kubeconfig")
     : explained('check that the hub is running (`cellplane serve` starts one)')
+}
+
+/** For what a command can do without. A workspace that is absent is Forbidden to all but the hub's admins. */
+export function unlessForbidden<T>(answer: Promise<T>): Promise<T | undefined> {
+  return answer.catch((error) => {
+    if (hasReason(error, 'Forbidden', 'NotFound')) return undefined
+    throw error
+  })
 }
 
 /** One workspace of the hub that a kubeconfig points to. */
@@ -45,6 +53,11 @@ export class HubClient {
     return `${this.hubUrl}/clusters/${this.path}`
   }
 
+  get defaultNamespace(): string {
+    const { namespace } = this.kubeconfig.context
+    return typeof namespace === 'string' && namespace ? namespace : 'default'
+  }
+
   /** Another workspace, by an absolute or relative path. */
   at(path: string): HubClient {
     return new HubClient(this.api, this.kubeconfig, this.hubUrl, resolvePath(this.path, path))
@@ -53,9 +66,9 @@ export class HubClient {
   /** This workspace under its path, even if it was named by its id. Throws if it does not exist. */
   async checked(): Promise<HubClient> {
     const self = await this.find(logicalClusters, { name: LOGICAL_CLUSTER_NAME }).catch((error) => {
-      if (error instanceof ApiError && error.code === 403)
-        throw new Error(`cannot enter the workspace ${this.path}: ${error.message}`)
-      throw error
+      if (!hasReason(error, 'Forbidden')) throw error
+      const message = `cannot enter the workspace ${this.path}: it does not exist, or you have no rights in it`
+      throw new ApiError(error.code, error.reason, message)
     })
     if (self)
       return new HubClient(

@@ -40,3 +40,18 @@ export const shellWord = (word: string): string =>
 
 /** How the user runs our programs. npm puts them on PATH only for what it starts itself. */
 export const invocation = (program = 'cellplane'): string => (process.env.npm_command ? `npx ${program}` : program)
+
+export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
+  `${count} ${count === 1 ? noun : plural}`
+
+const MOST_IN_A_LINE = 3
+
+/** For a list that may be too long for a line. `-o` gives all of it. */
+export function someOf(words: Lines): string {
+  const rest = words.length - MOST_IN_A_LINE
+  return words.slice(0, MOST_IN_A_LINE).join(', ') + (rest > 0 ? ` and ${rest} more` : '')
+}
+
+/** Such as `Deployment shop/web`. */
+export const objectLabel = ({ kind, namespace, name }: { kind: string; namespace?: string; name: string }): string =>
+  `${kind} ${namespace ? `${namespace}/` : ''}${name}`

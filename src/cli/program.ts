@@ -6,9 +6,10 @@ import { clientOptions } from './client-command.js'
 import { addBind } from './commands/bind.js'
 import { addCell } from './commands/cell.js'
 import { addDemo } from './commands/demo.js'
+import { addPlan } from './commands/plan.js'
 import { addServe } from './commands/serve.js'
 import { addStatus } from './commands/status.js'
-import { addTarget } from './commands/target.js'
+import { addTarget } from './commands/target/index.js'
 import { addWs } from './commands/ws.js'
 import { Terminal, type Io } from './terminal.js'
 
@@ -28,10 +29,11 @@ function programFor(terminal: Terminal): CliCommand {
       'serve',
       'target add edge-1 --syncer-kubeconfig edge-1-syncer.kubeconfig',
       'bind compute --targets All',
+      'plan -f app.yaml',
       'status deployment/web --wait',
     )
   for (const option of clientOptions()) program.addOption(option)
-  for (const add of [addServe, addDemo, addWs, addTarget, addCell, addBind, addStatus]) add(program)
+  for (const add of [addServe, addDemo, addWs, addTarget, addCell, addBind, addStatus, addPlan]) add(program)
   return program
 }
 

@@ -5,8 +5,9 @@ import { getOwn, valueAt } from '../runtime/json.js'
 import type { CliCommand } from './cli-command.js'
 import { clientOptions } from './client-command.js'
 import { address, externalUrl, nonEmpty, type Address } from './flags.js'
+import { guardsOf, withGuardOptions, type GuardFlags } from './hub-flags.js'
 
-export interface ServerFlags {
+export interface ServerFlags extends GuardFlags {
   dataDir: string
   listen: Address
   externalUrl?: string
@@ -21,11 +22,17 @@ function refuseClientOptions(command: Command): void {
 
 export function withServerOptions(command: CliCommand, defaultDataDir: string): CliCommand {
   const listen = new Option('--listen <HOST:PORT>', 'the address to serve TLS on; port 0 takes a free one')
-  return command
+  command
     .option('--data-dir <DIR>', 'holds the store, the certificates and admin.kubeconfig', nonEmpty, defaultDataDir)
     .addOption(listen.argParser(address).default(address(DEFAULT_LISTEN), DEFAULT_LISTEN))
     .option('--external-url <URL>', 'how clients and syncers reach the hub, if not at that address', externalUrl)
     .hook('preAction', refuseClientOptions)
+  return withGuardOptions(command)
+}
+
+export function hubOptionsOf(flags: ServerFlags) {
+  const { dataDir, listen, externalUrl } = flags
+  return { dataDir, listen, externalUrl, ...guardsOf(flags) }
 }
 
 const LISTEN_PROBLEMS: Record<string, string> = {

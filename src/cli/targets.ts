@@ -1,63 +1,37 @@
-/** How commands find and show SyncTargets. */
-import { qualified } from '../../apis/meta.js'
-import { isReady, syncTargets, type SyncTarget } from '../../apis/workload/sync-target.js'
-import { findCondition } from '../runtime/conditions.js'
-import { timeSince } from '../runtime/duration.js'
+/** How commands find, ask and change SyncTargets. */
+import type { OpenDelivery } from '../../apis/cellplane/delivery.js'
+import { syncTargets, type SyncTarget } from '../../apis/workload/sync-target.js'
+import { hasReason } from '../runtime/errors.js'
+import { resourcePath } from '../runtime/resource-path.js'
+import type { CliCommand } from './cli-command.js'
+import { nonEmpty } from './flags.js'
 import type { HubClient } from './hub-client.js'
-import { headedTable, listed, pairs, section, table } from './output.js'
+
+/** Null removes a field. */
+type SpecChange = { [Field in keyof SyncTarget['spec']]?: SyncTarget['spec'][Field] | null }
+
+/** A subcommand that takes the name of one target. */
+export const onTarget = (parent: CliCommand, name: string, description: string): CliCommand =>
+  parent.command(name).description(description).argument('<NAME>', 'the name of the SyncTarget', nonEmpty)
+
+const noSuchTarget = (hub: HubClient, name: string) =>
+  new Error(`there is no target "${name}" in ${hub.path}; \`cellplane target list\` shows them`)
 
 export async function getTarget(hub: HubClient, name: string): Promise<SyncTarget> {
   const target = await hub.find(syncTargets, { name })
-  if (!target) throw new Error(`there is no target "${name}" in ${hub.path}; \`cellplane target list\` shows them`)
+  if (!target) throw noSuchTarget(hub, name)
   return target
 }
 
-function statusOf(target: SyncTarget): string {
-  const reason = findCondition(target.status?.conditions, 'Ready')?.reason
-  const health = isReady(target) ? 'Ready' : reason ? `NotReady (${reason})` : 'NotReady'
-  return target.spec.unschedulable ? `${health}, unschedulable` : health
-}
-
-export function targetTable(targets: readonly SyncTarget[], now: number): string[] {
-  const rows = targets.map((target) => {
-    const { kubernetesVersion = '<unknown>', syncedResources = [] } = target.status ?? {}
-    const accepted = syncedResources.filter(({ state }) => state === 'Accepted')
-    return [
-      target.metadata.name,
-      statusOf(target),
-      kubernetesVersion,
-      `${accepted.length}/${syncedResources.length}`,
-      pairs(target.spec.cells),
-      timeSince(target.metadata.creationTimestamp, now),
-    ]
+export function changeTarget(hub: HubClient, name: string, spec: SpecChange): Promise<SyncTarget> {
+  return hub.patch(syncTargets, name, { spec }).catch((error) => {
+    throw hasReason(error, 'NotFound') ? noSuchTarget(hub, name) : error
   })
-  return table([['NAME', 'STATUS', 'KUBERNETES', 'RESOURCES', 'CELLS', 'AGE'], ...rows])
 }
 
-export function describeTarget(target: SyncTarget): string[] {
-  const { metadata, spec, status = {} } = target
-  const conditions = status.conditions?.map((it) => [it.type, it.status, it.reason ?? '', it.message ?? ''])
-  const resources = status.syncedResources?.map((it) => [
-    qualified(it.resource, it.group),
-    it.state,
-    it.negotiatedVersion ?? '-',
-    listed(it.versions),
-    it.message ?? '',
-  ])
-  return [
-    ...table([
-      ['Name:', metadata.name],
-      ['Status:', statusOf(target)],
-      ['Kubernetes:', status.kubernetesVersion ?? '<unknown>'],
-      ['Cells:', pairs(spec.cells)],
-      ['Labels:', pairs(metadata.labels)],
-      ['Exports:', listed(spec.supportedAPIExports.map((it) => (it.path ? `${it.path}:${it.export}` : it.export)))],
-      ['On field loss:', spec.onFieldLoss],
-      ['Namespace mapping:', spec.namespaceMapping],
-      ['Capacity:', pairs(status.capacity)],
-      ['Allocatable:', pairs(status.allocatable)],
-    ]),
-    ...section('Conditions:', headedTable(['TYPE', 'STATUS', 'REASON', 'MESSAGE'], conditions)),
-    ...section('Resources:', headedTable(['RESOURCE', 'STATE', 'VERSION', 'OFFERED', 'MESSAGE'], resources)),
-  ]
-}
+export const askTarget = <Answer>(hub: HubClient, name: string, subresource: string, body = {}): Promise<Answer> =>
+  hub.request<Answer>('POST', resourcePath(syncTargets, { name, subresource }), { body })
+
+/** The target's Deliveries that are not settled, from every workspace. */
+export const openDeliveries = async (hub: HubClient, name: string): Promise<OpenDelivery[]> =>
+  (await askTarget<{ items: OpenDelivery[] }>(hub, name, 'deliveries')).items

@@ -1,6 +1,8 @@
 import { ROOT } from '../../apis/tenancy/workspace.js'
 import { dnsLabelProblems } from '../runtime/names.js'
 
+export const PATH_HELP = 'absolute (root:team), relative (team:web), or .. for the parent'
+
 /** Splits a kubeconfig's server into the hub's URL and the path or id of a workspace. */
 export function splitServer(server: string): { hubUrl: string; workspace: string } {
   const trimmed = server.replace(/\/+$/, '')

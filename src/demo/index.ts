@@ -3,7 +3,7 @@ import { mkdir } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import type { SyncTarget } from '../../apis/workload/sync-target.js'
 import type { Release } from '../../schemas/index.js'
-import { startHub } from '../hub/index.js'
+import { startHub, type HubOptions } from '../hub/index.js'
 import type { ApiClient } from '../runtime/client.js'
 import { createLogger } from '../runtime/log.js'
 import { poll } from '../runtime/poll.js'
@@ -14,9 +14,7 @@ import { startSyncer } from './syncer-process.js'
 import { clientOf, readTarget, registerTargets, writeSyncerKubeconfig, type Cluster } from './targets.js'
 
 export interface DemoOptions {
-  dataDir: string
-  listen: { host: string; port: number }
-  externalUrl?: string
+  hub: Omit<HubOptions, 'log'>
   /** Real ones. Unset: simulated ones. */
   clusters?: Cluster[]
   /** Ends a start that is under way. */
@@ -52,14 +50,13 @@ class DemoRun {
 
   constructor(private readonly options: DemoOptions) {
     this.#signal = AbortSignal.any([options.signal, this.#failed.signal])
-    this.#dataDir = resolve(options.dataDir)
+    this.#dataDir = resolve(options.hub.dataDir)
     this.#logDir = join(this.#dataDir, 'logs')
   }
 
   async start(): Promise<Demo> {
-    const { listen, externalUrl } = this.options
     await mkdir(this.#logDir, { recursive: true, mode: 0o700 })
-    const hub = this.#keep(await startHub({ dataDir: this.#dataDir, listen, externalUrl, log: this.#logger('hub') }))
+    const hub = this.#keep(await startHub({ ...this.options.hub, log: this.#logger('hub') }))
     const client = this.#keep(await clientOf(hub.kubeconfigPath))
     const clusters = this.options.clusters ?? (await this.#simulateClusters())
     await registerTargets(client, clusters, this.#signal)

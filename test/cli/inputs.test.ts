@@ -47,7 +47,7 @@ t.test('flag values', async (t) => {
   t.equal(externalUrl('https://Hub.test:443/'), 'https://hub.test')
   const refused = [
     [address, ['6443', 'host', 'host:65536', '::1:6443', 'https://host:1']],
-    [duration, ['', '-1s', '1d', '1m 30s', '1m3']],
+    [duration, ['', '-1s', '1w', '1m 30s', '1m3']],
     [targetCount, ['0', '-1', '1.5', 'some']],
     [
       externalUrl,

@@ -1,7 +1,12 @@
-import { statSync, writeFileSync } from 'node:fs'
+import { randomBytes } from 'node:crypto'
+import { readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
+import { parseAllDocuments } from 'yaml'
+import { guardsOf } from '../../src/cli/hub-flags.js'
+import { kubeconfigText } from '../../src/runtime/kubeconfig.js'
 import { cellplaneFor, failure, startCommand } from '../support/cli.js'
+import { endpointOf } from '../support/hub.js'
 import { freePort, scratchDir } from '../support/process.js'
 
 const { attempt } = cellplaneFor(undefined)
@@ -51,6 +56,88 @@ t.test('serve runs until it is told to stop, and its troubles are one line each'
   )
 })
 
+t.test("serve's flags reach the hub, and a hub that Pods can reach gives a manifest", async (t) => {
+  const folder = scratchDir()
+  const [port, at] = [await freePort(), (name) => join(folder, name)]
+  writeFileSync(at('tokens'), 'an-operators-token,operator,1,system:masters\n')
+  writeFileSync(at('keys'), `${randomBytes(32).toString('base64')}\n`)
+  const serve = `serve --data-dir ${folder} --listen 127.0.0.1:${port} --external-url https://hub.example.com`
+  const hub = startCommand(
+    `${serve} --token-auth-file ${at('tokens')} --encryption-key-file ${at('keys')} --audit-log-path ${at('audit')} --max-requests-inflight 16`,
+  )
+  t.teardown(hub.stop)
+  await hub.waitForOutput(/target add/)
+  const user = { token: 'an-operators-token' }
+  const certificateAuthority = endpointOf(at('admin.kubeconfig')).ca
+  writeFileSync(
+    at('operator'),
+    kubeconfigText({ name: 'hub', server: `https://127.0.0.1:${port}`, certificateAuthority, user }),
+  )
+  const cellplane = cellplaneFor(at('operator'))
+
+  async function manifest(args) {
+    t.match(
+      await cellplane(`${args} --manifest ${at('syncer.yaml')} --image cellplane:1`),
+      `apply -f ${at('syncer.yaml')}\n`,
+    )
+    const objects = parseAllDocuments(readFileSync(at('syncer.yaml'), 'utf8')).map((document) => document.toJS())
+    return Object.fromEntries(objects.map((object) => [object.kind, object]))
+  }
+  const first = await manifest('target add edge --import-api widgets.example.com')
+  t.equal(statSync(at('syncer.yaml')).mode & 0o777, 0o600)
+  t.equal(first.Deployment.spec.template.spec.containers[0].image, 'cellplane:1')
+  t.match(atob(first.Secret.data.kubeconfig), 'server: "https://hub.example.com/services/syncer/')
+  const resources = first.ClusterRole.rules.flatMap((rule) => rule.resources)
+  t.strictSame(
+    ['deployments', 'widgets'].filter((name) => !resources.includes(name)),
+    [],
+  )
+  t.not((await manifest('target rotate edge')).Secret.data.kubeconfig, first.Secret.data.kubeconfig)
+
+  t.equal((await hub.stop()).code, 0)
+  t.match(readFileSync(at('audit'), 'utf8'), '"username":"operator"')
+  const withoutKey = startCommand(serve)
+  t.teardown(withoutKey.stop)
+  t.match(await withoutKey.exited, { code: 1, stderr: /^error: .*encrypt.*\n$/ })
+})
+
+t.test('the flags for OIDC and the audit log become options', async (t) => {
+  const oidc = {
+    oidcIssuerUrl: 'https://id.test',
+    oidcClientId: 'hub',
+    oidcGroupsClaim: 'teams',
+    oidcRequiredClaim: [['hd', 'a']],
+  }
+  t.hasStrict(guardsOf({ ...oidc, auditLogPath: 'log', auditLogMaxsize: 2, auditLogMaxbackup: 0 }), {
+    authentication: {
+      oidc: { issuerUrl: 'https://id.test', clientId: 'hub', groupsClaim: 'teams', requiredClaims: { hd: 'a' } },
+    },
+    auditLog: { path: 'log', maxBytes: 2_097_152, backups: 0 },
+  })
+})
+
+t.test('--version prints the version of the package, and the manual names every command and flag', async (t) => {
+  const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8')
+  t.strictSame(await attempt('--version'), {
+    code: 0,
+    stdout: `${JSON.parse(read('package.json')).version}\n`,
+    stderr: '',
+  })
+
+  async function wordsOf(command) {
+    const { stdout } = await attempt([...command, '--help'])
+    const names = /^Commands:\n(.*?)(\n\n|$(?!\n))/ms.exec(stdout)?.[1].match(/(?<=^  )(?!help)[a-z]+/gm) ?? []
+    const below = await Promise.all(names.map((name) => wordsOf([...command, name])))
+    return [command.join(' '), ...stdout.match(/(?<=^  (-\w, )?)--[\w-]+/gm), ...below.flat()]
+  }
+  const words = await wordsOf([])
+  t.ok(words.includes('target remove') && words.includes('--keep-workloads'))
+  t.strictSame(
+    words.filter((word) => !read('docs/cli.md').includes(word)),
+    [],
+  )
+})
+
 t.test('a mistake on the command line is one line that says what was expected', async (t) => {
   const folder = scratchDir()
   writeFileSync(join(folder, 'broken'), 'users:\n- token: "secret\n')
@@ -62,6 +149,16 @@ t.test('a mistake on the command line is one line that says what was expected', 
     'target add a --cell zone=a --cell zone=b': /"zone" is given twice/,
     'targt list': /unknown command 'targt' \(Did you mean target\?\)/,
     'status web\x1b[2J': /'web\\u001b\[2J' is invalid .* Expected KIND\/NAME/,
+    'serve --oidc-groups-claim groups': /need both --oidc-issuer-url and --oidc-client-id/,
+    'demo --audit-log-maxsize 5': /need --audit-log-path/,
+    'serve --max-requests-inflight 0': /Expected a whole number from 1 up/,
+    [`serve --data-dir ${folder}/a --listen 127.0.0.1:0 --token-auth-file ${folder}/absent`]: /absent/,
+    [`serve --data-dir ${folder}/b --listen 127.0.0.1:0 --encryption-key-file ${folder}/broken`]: /broken(?!.*secret)/,
+    'target add a --import-api certificates': /Expected the name of a CustomResourceDefinition/,
+    'ws kubeconfig . --user Ada@example.com --role view': /Expected up to 63 lower-case letters/,
+    'ws kubeconfig . --user ada --role owner': /Allowed choices are admin, edit, view/,
+    'ws kubeconfig . --user ada --role view --expires 1m': /at least 10m/,
+    plan: /required option '-f, --filename <FILE>'/,
     'ws list -o wide': /Allowed choices are json, yaml/,
   }
   for (const [args, message] of Object.entries(mistakes)) {

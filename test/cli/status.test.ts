@@ -30,9 +30,8 @@ const about = (facts) =>
     object: web,
     namespace: 'shop',
     placements: [aPlacement('default')],
-    assignments: [
-      { metadata: { name: 'default' }, status: { targetRefs: ['a', 'b'].map((name) => ({ name, uid: name })) } },
-    ],
+    assignments: [{ metadata: { name: 'default' }, status: {} }],
+    shares: facts.assignments ? [] : ['a', 'b'].map((name) => ({ ref: { name, uid: name } })),
     targets: [aTarget('a'), aTarget('b')],
     deliveries: [],
     ...facts,
@@ -40,6 +39,7 @@ const about = (facts) =>
 
 t.test('waiting ends only when every assigned target has answered for the object as it is', async (t) => {
   const [a, b] = [aDelivery('a', 'Synced'), aDelivery('b', 'Synced')]
+  const waiting = aDelivery('b', 'Pending', { reason: 'RolloutWaiting', standing: { phase: 'Synced' } })
   const unmet = aPlacement('other', { phase: 'Pending' })
   const cases = [
     ['all have it', { deliveries: [a, b] }, 'Synced', true],
@@ -72,6 +72,9 @@ t.test('waiting ends only when every assigned target has answered for the object
       'Synced',
       true,
     ],
+    ['only one is meant to get it', { deliveries: [a], shares: [{ ref: { name: 'a', uid: 'a' } }] }, 'Synced', true],
+    ['one waits for its turn', { deliveries: [a, waiting] }, 'Pending', false],
+    ['one waits behind one that is Blocked', { deliveries: [aDelivery('a', 'Blocked'), waiting] }, 'Blocked', true],
     ['all skip it', { deliveries: [aDelivery('a', 'Skipped'), aDelivery('b', 'Skipped')] }, 'Unplaced', true],
     ['the namespace is not assigned yet', { assignments: [] }, 'Pending', false],
     [

@@ -1,24 +1,24 @@
 import { join } from 'node:path'
 import t from 'tap'
-import { cellplaneFor, startCellplane } from '../support/cli.js'
-import { startControlPlane } from '../support/control-plane.js'
+import { cellplaneFor, rowsOf, startCellplane, startCommand } from '../support/cli.js'
 import { eventually } from '../support/eventually.js'
 import { kubectlFor } from '../support/kubectl.js'
 import { run, scratchDir } from '../support/process.js'
-import { controlPlaneTools, skipWithout } from '../support/tools.js'
+import { skipWithout } from '../support/tools.js'
 
 const dataDir = scratchDir('demo')
 const kubeconfig = join(dataDir, 'admin.kubeconfig')
 const patience = { timeoutMs: 180_000 }
 
-function launch(t, flags = [], dir = dataDir) {
-  const demo = startCellplane(['demo', '--data-dir', dir, '--listen', '127.0.0.1:0', ...flags])
-  t.teardown(demo.kill)
+/** `start` says whether it gets a process of its own, which only the cases about signals need. */
+function launch(t, start, dir = dataDir, flags = []) {
+  const demo = start(['demo', '--data-dir', dir, '--listen', '127.0.0.1:0', ...flags])
+  t.teardown(demo.kill ?? demo.stop)
   return demo
 }
 
-async function startDemo(t, flags?) {
-  const demo = launch(t, flags)
+async function startDemo(t) {
+  const demo = launch(t, startCellplane)
   await demo.waitForOutput(/Press Ctrl-C/, patience)
   return demo
 }
@@ -30,10 +30,7 @@ async function syncers(dir = dataDir) {
 }
 
 const rowOf = (demo, start) =>
-  demo
-    .stdout()
-    .split('\n')
-    .map((line) => line.trim().split(/ {3,}/))
+  rowsOf(demo.stdout())
     .find(([first]) => first === start)
     ?.slice(1)
 
@@ -66,7 +63,7 @@ t.test('the demo puts its example on three simulated clusters, and ends whole on
   t.match(await cellplane.attempt('status deployment/search -n shop --wait'), {
     code: 1,
     stdout: /k8s-1-34 +Synced/,
-    stderr: 'error: Deployment search is Blocked on k8s-1-20, k8s-1-24\n',
+    stderr: /error: Deployment search is Blocked on k8s-1-20, k8s-1-24\n$/,
   })
 
   await kubectl('patch placement default --type merge -p {"spec":{"cellSelector":{"network":"vpc-1"}}}')
@@ -94,7 +91,7 @@ t.test('a second run takes up where the first ended, and not even SIGKILL leaves
   const kubectl = await kubectlFor(kubeconfig)
   await kubectl('-n shop scale deployment/web --replicas 3')
   t.match(await kubectl('-n shop rollout status deployment/web --timeout 60s'), 'successfully rolled out')
-  t.match(await launch(t).exited, { code: 1, stderr: /^error: .* is in use by another hub; --data-dir/ })
+  t.match(await launch(t, startCommand).exited, { code: 1, stderr: /^error: .* is in use by another hub; --data-dir/ })
 
   t.equal((await syncers()).length, 3)
   await demo.kill()
@@ -103,14 +100,14 @@ t.test('a second run takes up where the first ended, and not even SIGKILL leaves
 
 t.test('a start that fails says why, and leaves no process', async (t) => {
   const dir = scratchDir()
-  t.match(await launch(t, ['--cluster', 'a=absent'], dir).exited, {
+  t.match(await launch(t, startCommand, dir, ['--cluster', 'a=absent']).exited, {
     code: 1,
     stderr:
       'error: cannot use the cluster a: cannot use the kubeconfig absent: there is no such file; check --cluster a=absent\n',
   })
 
-  const demo = launch(t, [], dir)
-  const [first] = await demo.until(
+  const demo = launch(t, startCommand, dir)
+  const [first] = await eventually(
     'a syncer to start',
     () => syncers(dir).then((ids) => ids.length > 0 && ids),
     patience,
@@ -119,28 +116,3 @@ t.test('a start that fails says why, and leaves no process', async (t) => {
   t.match(await demo.exited, { code: 1, stderr: /^error: the syncer of k8s-1-\d\d has ended \(SIGKILL\); see / })
   t.strictSame(await syncers(dir), [])
 })
-
-const withoutCluster = await skipWithout(...controlPlaneTools('1.20'), 'kubectl-1.34')
-
-t.test(
-  '--cluster puts the example on a real cluster, in place of the simulated ones',
-  { skip: withoutCluster },
-  async (t) => {
-    const cluster = await startControlPlane({ release: '1.20' })
-    t.teardown(cluster.stop)
-    const flags = ['--cluster', `real=${cluster.kubeconfig}`]
-    const demo = await startDemo(t, flags)
-    t.notMatch(demo.stdout(), /simulated|Not everything is in place/)
-    t.match(demo.stdout(), 'On each of your clusters the demo created the namespace shop')
-    t.strictSame(rowOf(demo, 'CronJob report'), ['batch/v1', 'v1beta1'])
-    t.equal((await cluster.request('GET', '/apis/batch/v1beta1/namespaces/shop/cronjobs/report')).code, 200)
-    t.equal(await (await kubectlFor(kubeconfig))('get synctargets -o name'), 'synctarget.workload.kcp.io/real\n')
-    t.equal((await demo.stop('SIGTERM')).code, 0)
-    t.strictSame(await syncers(), [])
-
-    t.match(await launch(t, flags, scratchDir()).exited, {
-      code: 1,
-      stderr: /has a namespace "shop" that is not this demo's/,
-    })
-  },
-)

@@ -2,12 +2,13 @@ import { createHash } from 'node:crypto'
 import type { LabelSelector } from '../../../apis/meta.js'
 import { placements, type Placement } from '../../../apis/scheduling/placement.js'
 import { formatSelector } from '../../runtime/selectors.js'
+import { hasReason } from '../../runtime/errors.js'
 import { jsonEqual } from '../../runtime/json.js'
 import { poll } from '../../runtime/poll.js'
 import type { CliCommand } from '../cli-command.js'
 import { talksToHub, type Result } from '../client-command.js'
 import { selector, targetCount } from '../flags.js'
-import type { HubClient } from '../hub-client.js'
+import { unlessForbidden, type HubClient } from '../hub-client.js'
 import { invocation, section } from '../output.js'
 
 const VERDICT_WITHIN_MS = 5000
@@ -39,8 +40,15 @@ function summary({ spec }: Placement, hub: HubClient): string {
   return `each namespace${selected && ` with ${selected}`} goes to ${count} in ${spec.locationWorkspace ?? hub.path}`
 }
 
+const refusal = (path: string, { message }: Error) =>
+  new Error(
+    `cannot use the targets of ${path}: ${message}; check the path, or ask its admin for a role like the one in examples/bind-rights.yaml`,
+  )
+
 async function compute(hub: HubClient, path: string | undefined, flags: ComputeFlags): Promise<Result> {
-  const home = path === undefined ? hub : await hub.at(path).checked()
+  const named = hub.at(path ?? '.')
+  // The right to use a workspace's targets does not need the right to enter it.
+  const home = named.path === hub.path ? hub : ((await unlessForbidden(named.checked())) ?? named)
   const spec = {
     locationWorkspace: home.path === hub.path ? undefined : home.path,
     locationSelectors: flags.locationSelector && [flags.locationSelector],
@@ -49,7 +57,10 @@ async function compute(hub: HubClient, path: string | undefined, flags: ComputeF
   }
   const name = nameOf(spec.locationWorkspace, flags)
   const old = await hub.find(placements, { name })
-  const written = old ? await hub.patch(placements, name, { spec }) : await hub.create(placements, name, { spec })
+  const writing = old ? hub.patch(placements, name, { spec }) : hub.create(placements, name, { spec })
+  const written = await writing.catch((error) => {
+    throw home !== hub && hasReason(error, 'Forbidden') ? refusal(home.path, error) : error
+  })
   const outcome = !old ? 'created' : jsonEqual(old.spec, written.spec) ? 'unchanged' : 'updated'
 
   const judged = await poll(() => hub.find(placements, { name }), isJudged, { timeoutMs: VERDICT_WITHIN_MS })

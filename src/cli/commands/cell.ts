@@ -1,41 +1,38 @@
+import { cells } from '../../../apis/cellplane/cell.js'
 import { placements, type Move } from '../../../apis/scheduling/placement.js'
-import { isReady, syncTargets, type SyncTarget } from '../../../apis/workload/sync-target.js'
+import { syncTargets, type SyncTarget } from '../../../apis/workload/sync-target.js'
 import { getOwn } from '../../runtime/json.js'
 import { resourcePath } from '../../runtime/resource-path.js'
 import type { CliCommand } from '../cli-command.js'
 import { talksToHub, type Result } from '../client-command.js'
 import { cell, cellType, type Pair } from '../flags.js'
-import type { HubClient } from '../hub-client.js'
-import { invocation, listed, section, table } from '../output.js'
+import { unlessForbidden, type HubClient } from '../hub-client.js'
+import { asList, invocation, listed, section, table } from '../output.js'
 import { getTarget } from '../targets.js'
 
-function cellsOf(targets: readonly SyncTarget[]) {
-  const cells = new Map<string, { type: string; id: string; targets: string[]; ready: number }>()
-  for (const target of targets) {
-    for (const [type, id] of Object.entries(target.spec.cells ?? {})) {
-      const known = cells.get(`${type} ${id}`) ?? { type, id, targets: [], ready: 0 }
-      known.targets.push(target.metadata.name)
-      known.ready += Number(isReady(target))
-      cells.set(`${type} ${id}`, known)
-    }
-  }
-  return [...cells].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, found]) => found)
-}
-
 async function list(hub: HubClient): Promise<Result> {
-  const cells = cellsOf(await hub.list(syncTargets))
-  const rows = cells.map(({ type, id, targets, ready }) => [type, id, `${ready}/${targets.length}`, listed(targets)])
+  const found = await hub.list(cells)
+  const rows = found.map(({ spec, status: { targets, ready, allocatable } }) => [
+    spec.type,
+    spec.id,
+    `${ready}/${targets.length}`,
+    allocatable?.cpu ?? '-',
+    allocatable?.memory ?? '-',
+    listed(targets),
+  ])
   const none = `No cells in ${hub.path}. To make one: ${invocation()} cell add TYPE=ID TARGET`
-  return { value: { cells }, lines: rows.length > 0 ? table([['TYPE', 'ID', 'READY', 'TARGETS'], ...rows]) : [none] }
+  const heading = ['TYPE', 'ID', 'READY', 'CPU', 'MEMORY', 'TARGETS']
+  return { value: asList(found), lines: rows.length > 0 ? table([heading, ...rows]) : [none] }
 }
 
 async function previewMoves(hub: HubClient, targets: SyncTarget[]): Promise<Move[]> {
-  const cells = Object.fromEntries(targets.map(({ metadata, spec }) => [metadata.name, spec.cells ?? {}]))
+  const wanted = Object.fromEntries(targets.map(({ metadata, spec }) => [metadata.name, spec.cells ?? {}]))
   const path = resourcePath(placements, { name: '-', subresource: 'preview' })
-  return (await hub.request<{ moves: Move[] }>('POST', path, { body: { cells } })).moves
+  return (await hub.request<{ moves: Move[] }>('POST', path, { body: { cells: wanted } })).moves
 }
 
-function moveLines(moves: Move[]): string[] {
+function moveLines(moves: Move[] | undefined): string[] {
+  if (!moves) return ['', 'You may make this change, but not see which namespaces it would move.']
   if (moves.length === 0) return ['', 'No namespace would move.']
   const rows = moves.map((move) => [move.workspace, move.namespace, move.placement, listed(move.from), listed(move.to)])
   return section(
@@ -68,7 +65,7 @@ async function setCell(
     return `${target}: ${type} ${change}${dryRun ? ' (dry run)' : ''}`
   })
   if (dryRun) {
-    const moves = await previewMoves(hub, tried)
+    const moves = await unlessForbidden(previewMoves(hub, tried))
     return { value: { changes, moves }, lines: [...lines, ...moveLines(moves)] }
   }
   await Promise.all(changes.map(({ target }) => patch(target, false)))

@@ -4,7 +4,7 @@ import { dnsLabelProblems } from '../../runtime/names.js'
 import type { CliCommand } from '../cli-command.js'
 import { demoReport } from '../demo-report.js'
 import { distinct, pair, type Address, type Pair } from '../flags.js'
-import { aborted, startFailure, withServerOptions, type ServerFlags } from '../server-command.js'
+import { aborted, hubOptionsOf, startFailure, withServerOptions, type ServerFlags } from '../server-command.js'
 
 interface DemoFlags extends ServerFlags {
   cluster?: Pair[]
@@ -18,6 +18,7 @@ function cluster(text: string): Pair {
 
 async function demo(flags: DemoFlags, command: CliCommand): Promise<void> {
   const { terminal } = command
+  const hub = hubOptionsOf(flags)
   const signal = terminal.io.stopSignal()
   terminal.print([
     `Starting a hub, ${flags.cluster ? 'and a syncer for each of your clusters' : 'three simulated clusters and their syncers'}...`,
@@ -25,7 +26,7 @@ async function demo(flags: DemoFlags, command: CliCommand): Promise<void> {
   const { startDemo } = await import('../../demo/index.js')
   const clusters = flags.cluster?.map(([name, kubeconfig]) => ({ name, kubeconfig }))
   const start = (listen: Address) =>
-    startDemo({ ...flags, listen, clusters, signal, warn: (line) => terminal.print([line]) })
+    startDemo({ hub: { ...hub, listen }, clusters, signal, warn: (line) => terminal.print([line]) })
   const mayMove = command.getOptionValueSource('listen') === 'default' && !flags.externalUrl
   try {
     const running = await start(flags.listen).catch((error) => {
@@ -44,7 +45,6 @@ export function addDemo(program: CliCommand): void {
   const command = program
     .command('demo')
     .description('run a hub, three simulated clusters of different ages and an example app')
-  withServerOptions(command, '.cellplane-demo')
     .option(
       '--cluster <NAME=KUBECONFIG>',
       'use this real cluster in place of the simulated ones (repeatable)',
@@ -52,4 +52,5 @@ export function addDemo(program: CliCommand): void {
     )
     .examples('demo', 'demo --cluster old=old.kubeconfig --cluster new=new.kubeconfig')
     .action(demo)
+  withServerOptions(command, '.cellplane-demo')
 }

@@ -2,12 +2,13 @@ import { resolve } from 'node:path'
 import { createLogger } from '../../runtime/log.js'
 import type { CliCommand } from '../cli-command.js'
 import { invocation, section, shellWord } from '../output.js'
-import { aborted, startFailure, withServerOptions, type ServerFlags } from '../server-command.js'
+import { aborted, hubOptionsOf, startFailure, withServerOptions, type ServerFlags } from '../server-command.js'
 
 async function serve(flags: ServerFlags, { terminal }: CliCommand): Promise<void> {
+  const options = hubOptionsOf(flags)
   const stop = terminal.io.stopSignal()
   const { startHub } = await import('../../hub/index.js')
-  const hub = await startHub({ ...flags, log: createLogger((line) => terminal.io.stderr.write(line)) }).catch(
+  const hub = await startHub({ ...options, log: createLogger((line) => terminal.io.stderr.write(line)) }).catch(
     (error) => {
       throw startFailure(error, flags)
     },

@@ -1,20 +1,21 @@
 import { workspaces, type Workspace } from '../../../apis/tenancy/workspace.js'
 import { timeSince } from '../../runtime/duration.js'
 import { hasReason } from '../../runtime/errors.js'
-import { kubeconfigDocument } from '../../runtime/kubeconfig-files.js'
 import { poll } from '../../runtime/poll.js'
-import { withFilesInlined } from '../../runtime/quick-connection.js'
 import type { CliCommand } from '../cli-command.js'
 import { talksToHub, type Result } from '../client-command.js'
-import type { HubClient } from '../hub-client.js'
+import { unlessForbidden, type HubClient } from '../hub-client.js'
 import { asList, invocation, table } from '../output.js'
+import { PATH_HELP } from '../workspace-path.js'
+import { addAccess } from './ws-access.js'
 
 const READY_WITHIN_MS = 60_000
 
 interface Tree {
   name: string
   path: string
-  children: Tree[]
+  /** Unset if the user may not list them. */
+  children?: Tree[]
 }
 
 const isReady = (workspace: Workspace | undefined) => workspace?.status?.phase === 'Ready'
@@ -49,7 +50,12 @@ async function use(hub: HubClient, path: string): Promise<Result> {
 }
 
 async function list(hub: HubClient): Promise<Result> {
-  const found = await hub.list(workspaces)
+  const found = await unlessForbidden(hub.list(workspaces))
+  if (!found) {
+    throw new Error(
+      `you may not list the workspaces in ${hub.path}; \`cellplane ws use PATH\` enters any in which you have rights`,
+    )
+  }
   const rows = found.map(({ metadata, spec, status }) => [
     metadata.name,
     status?.phase ?? '',
@@ -60,46 +66,37 @@ async function list(hub: HubClient): Promise<Result> {
   return { value: asList(found), lines: rows.length > 0 ? table([['NAME', 'PHASE', 'URL', 'AGE'], ...rows]) : [none] }
 }
 
-/** A workspace that is closed to the user, or has gone meanwhile, is shown without children. */
-async function childrenOf(hub: HubClient): Promise<Tree[]> {
+async function childrenOf(hub: HubClient): Promise<Tree[] | undefined> {
+  const found = await unlessForbidden(hub.list(workspaces))
+  if (!found) return undefined
   const trees: Tree[] = []
-  for (const { metadata } of await hub.list(workspaces)) {
+  for (const { metadata } of found) {
     const child = childOf(hub, metadata.name)
-    const children = await childrenOf(child).catch((error) => {
-      if (hasReason(error, 'Forbidden', 'NotFound')) return []
-      throw error
-    })
-    trees.push({ name: metadata.name, path: child.path, children })
+    trees.push({ name: metadata.name, path: child.path, children: await childrenOf(child) })
   }
   return trees
 }
 
-function branches(trees: Tree[]): string[] {
+const labelOf = (name: string, children?: Tree[]) => (children ? name : `${name} (you may not list its workspaces)`)
+
+function branches(trees: Tree[] = []): string[] {
   return trees.flatMap(({ name, children }, i) => {
     const [fork, below] = i < trees.length - 1 ? ['├── ', '│   '] : ['└── ', '    ']
-    return [fork + name, ...branches(children).map((line) => below + line)]
+    return [fork + labelOf(name, children), ...branches(children).map((line) => below + line)]
   })
 }
 
 async function tree(hub: HubClient): Promise<Result> {
   const children = await childrenOf(hub)
   const value = { name: hub.path.split(':').at(-1), path: hub.path, children }
-  return { value, lines: [hub.path, ...branches(children)] }
-}
-
-async function kubeconfig(hub: HubClient, path: string): Promise<Result> {
-  const { path: name, server } = await hub.at(path).checked()
-  const cluster = await withFilesInlined({ ...hub.kubeconfig.cluster, server })
-  const user = await withFilesInlined(hub.kubeconfig.user)
-  return { value: kubeconfigDocument(name, { context: {}, cluster, user }), lines: [], format: 'yaml' }
+  return { value, lines: [labelOf(hub.path, children), ...branches(children)] }
 }
 
 export function addWs(program: CliCommand): void {
   const ws = program
     .command('ws')
-    .description('create workspaces and move between them')
-    .examples('ws create team --enter', 'ws use ..', 'ws kubeconfig root:team > team.kubeconfig')
-  const pathHelp = 'absolute (root:team), relative (team:web), or .. for the parent'
+    .description('create workspaces, move between them, and give others access')
+    .examples('ws create team --enter', 'ws use ..', 'ws kubeconfig team --user ada --role edit > ada.kubeconfig')
 
   talksToHub(
     ws
@@ -110,19 +107,12 @@ export function addWs(program: CliCommand): void {
     create,
   )
   talksToHub(
-    ws.command('use').description('point the kubeconfig, and so kubectl, at a workspace').argument('<PATH>', pathHelp),
+    ws.command('use').description('point the kubeconfig, and so kubectl, at a workspace').argument('<PATH>', PATH_HELP),
     use,
     { anywhere: true },
   )
   talksToHub(ws.command('list').description('list the workspaces inside the current one'), list)
   talksToHub(ws.command('tree').description('show all workspaces below the current one'), tree)
   talksToHub(ws.command('current').description("print the current workspace's path"), current, { anywhere: true })
-  talksToHub(
-    ws
-      .command('kubeconfig')
-      .description('print a self-contained kubeconfig for a workspace, with your own credentials in it')
-      .argument('<PATH>', pathHelp),
-    kubeconfig,
-    { anywhere: true },
-  )
+  addAccess(ws)
 }

@@ -1,12 +1,14 @@
 import { assignments, type Assignment } from '../../../apis/cellplane/assignment.js'
 import { deliveries, type Delivery } from '../../../apis/cellplane/delivery.js'
+import { annotations, CLUSTER_SCOPED_HOME, isSwitchedOn, labels } from '../../../apis/cellplane/names.js'
 import type { KubeObject } from '../../../apis/meta.js'
 import { placements, type Placement } from '../../../apis/scheduling/placement.js'
 import { syncTargets, type SyncTarget } from '../../../apis/workload/sync-target.js'
+import { expectedShares, type Share } from '../../hub/expected-shares.js'
 import { hasReason } from '../../runtime/errors.js'
 import { namespaces, resourcePath } from '../../runtime/resource-path.js'
 import { matchesSelector } from '../../runtime/selectors.js'
-import type { HubClient } from '../hub-client.js'
+import { unlessForbidden, type HubClient } from '../hub-client.js'
 import type { ServedKind } from './resolve-kind.js'
 
 /** All that the hub knows about where one object goes. */
@@ -15,9 +17,11 @@ export interface Facts {
   object: KubeObject
   /** The one that it is in, or that it is. Unset for other cluster-scoped objects. */
   namespace?: string
-  /** Those that select the namespace. */
+  /** Those that select the namespace. Without one, these and the Assignments are the whole workspace's. */
   placements: Placement[]
   assignments: Assignment[]
+  /** The targets that the Assignments give this object. */
+  shares: Share[]
   /** The object's own. */
   deliveries: Delivery[]
   /** Those that the Placements can reach, as far as the user may see them. */
@@ -28,44 +32,49 @@ export interface Facts {
 
 async function targetsOf(hub: HubClient, selecting: Placement[]): Promise<SyncTarget[]> {
   const paths = new Set(selecting.map(({ spec }) => spec.locationWorkspace ?? hub.path))
-  const visible = (path: string) =>
-    hub
-      .at(path)
-      .list(syncTargets)
-      .catch((error) => {
-        if (hasReason(error, 'Forbidden', 'NotFound')) return []
-        throw error
-      })
-  return (await Promise.all([...paths].map(visible))).flat()
+  const lists = await Promise.all([...paths].map((path) => unlessForbidden(hub.at(path).list(syncTargets))))
+  return lists.flatMap((visible = []) => visible)
+}
+
+function getObject(hub: HubClient, kind: ServedKind, name: string, namespace?: string): Promise<KubeObject> {
+  return hub.request<KubeObject>('GET', resourcePath(kind, { name, namespace })).catch((error) => {
+    if (!hasReason(error, 'NotFound')) throw error
+    const where = namespace ? `the namespace ${namespace} of ${hub.path}; -n names another` : hub.path
+    throw new Error(`there is no ${kind.kind} "${name}" in ${where}`)
+  })
+}
+
+function whySkipped(...objects: (KubeObject | undefined)[]): string | undefined {
+  const marked = objects.find((it) => isSwitchedOn(it?.metadata.annotations?.[annotations.skipSync]))
+  return marked && `the ${marked.kind} has the annotation ${annotations.skipSync}`
 }
 
 export async function gatherFacts(hub: HubClient, kind: ServedKind, name: string, inNamespace: string): Promise<Facts> {
-  const place = { name, namespace: kind.namespaced ? inNamespace : undefined }
-  const object = await hub.request<KubeObject>('GET', resourcePath(kind, place)).catch((error) => {
-    if (!hasReason(error, 'NotFound')) throw error
-    const where = kind.namespaced ? `the namespace ${inNamespace} of ${hub.path}; -n names another` : hub.path
-    throw new Error(`there is no ${kind.kind} "${name}" in ${where}`)
-  })
-  const namespace = kind.plural === namespaces.plural && !kind.group ? name : place.namespace
-  if (!namespace) return { kind, object, placements: [], assignments: [], deliveries: [], targets: [] }
-
-  const [{ metadata }, allPlacements, assigned, allDeliveries] = await Promise.all([
-    hub.request<KubeObject>('GET', resourcePath(namespaces, { name: namespace })),
+  const object = await getObject(hub, kind, name, kind.namespaced ? inNamespace : undefined)
+  const namespace = kind.plural === namespaces.plural && !kind.group ? name : object.metadata.namespace
+  const [home, allPlacements, assigned, allDeliveries] = await Promise.all([
+    namespace ? hub.request<KubeObject>('GET', resourcePath(namespaces, { name: namespace })) : undefined,
     hub.list(placements),
     hub.list(assignments, { namespace }),
-    hub.list(deliveries, { namespace }, `spec.object.kind=${kind.kind}`),
+    hub.list(deliveries, { namespace: namespace ?? CLUSTER_SCOPED_HOME }, `spec.object.kind=${kind.kind}`),
   ])
-  const selecting = allPlacements.filter(({ spec }) => matchesSelector(spec.namespaceSelector ?? {}, metadata.labels))
+  const selecting = allPlacements.filter(
+    ({ spec }) => !home || matchesSelector(spec.namespaceSelector ?? {}, home.metadata.labels),
+  )
   const own = allDeliveries.filter(({ spec }) => spec.object.uid === object.metadata.uid)
+  const holders = own.flatMap(({ metadata }) => metadata.labels?.[labels.targetUID] ?? [])
+  const targets = await targetsOf(hub, selecting)
+  // The rules of all kinds take a while to load, and an object with a Delivery has passed them.
+  const rules = own.length > 0 ? undefined : await import('../../hub/stays-on-hub.js')
   return {
     kind,
     object,
     namespace,
     placements: selecting,
     assignments: assigned,
+    shares: expectedShares(kind, object, assigned, holders),
     deliveries: own,
-    // The rules of all kinds take a while to load, and an object with a Delivery has passed them.
-    staysOnHub: own.length > 0 ? undefined : (await import('../../hub/stays-on-hub.js')).whyItStaysOnHub(object),
-    targets: await targetsOf(hub, selecting),
+    targets,
+    staysOnHub: whySkipped(object, home) ?? rules?.whyItStaysOnHub(object, targets),
   }
 }

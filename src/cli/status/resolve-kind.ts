@@ -7,6 +7,8 @@ export interface ServedKind {
   kind: string
   plural: string
   namespaced: boolean
+  /** It has the subresource `scale`. */
+  scales: boolean
 }
 
 interface DiscoveredResource {
@@ -14,6 +16,7 @@ interface DiscoveredResource {
   singularResource?: string
   shortNames?: string[]
   scope: string
+  subresources?: { subresource: string }[]
   responseKind: { kind: string }
 }
 
@@ -37,7 +40,7 @@ export async function resolveKind(hub: HubClient, word: string): Promise<ServedK
     const group = metadata.name ?? ''
     if (!['', group, ...versions.map(({ version }) => qualified(version, group))].includes(rest.join('.'))) continue
     for (const { version, resources = [] } of versions) {
-      for (const { resource, singularResource, shortNames = [], scope, responseKind } of resources) {
+      for (const { resource, singularResource, shortNames = [], scope, subresources = [], responseKind } of resources) {
         const { kind } = responseKind
         if (![resource, singularResource, kind.toLowerCase(), ...shortNames].includes(wanted)) continue
         return {
@@ -46,6 +49,7 @@ export async function resolveKind(hub: HubClient, word: string): Promise<ServedK
           kind,
           plural: resource,
           namespaced: scope === 'Namespaced',
+          scales: subresources.some(({ subresource }) => subresource === 'scale'),
         }
       }
     }
