@@ -1,6 +1,11 @@
+import { readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
 import t from 'tap'
+import { parse } from 'yaml'
 import { authorOf } from '../../src/registry/authorship.js'
 import { eventually } from '../support/eventually.js'
+import { kubectlFor } from '../support/kubectl.js'
+import { skipWithout } from '../support/tools.js'
 import {
   account,
   createWorkspace,
@@ -254,3 +259,26 @@ t.test("the verb sync opens a target's endpoint", async (t) => {
   await grant(alice, 'net', [rule(['sync'], 'workload.kcp.io', 'synctargets', ['edge'])])
   t.equal(await codeOf(hub.as('net')('GET', path)), 200)
 })
+
+t.test(
+  'kubectl gets a token, works with it, and asks about rights',
+  { skip: await skipWithout('kubectl-1.34') },
+  async (t) => {
+    const { kubeconfig } = await hub.workspace()
+    const admin = await kubectlFor(kubeconfig)
+    await admin('create serviceaccount robot')
+    await admin('create rolebinding robot --clusterrole=view --serviceaccount=default:robot')
+    const token = (await admin('create token robot --duration=8760h')).trim()
+    t.match(await admin.attempt('auth can-i list pods --as=nobody'), { code: 1, stdout: 'no\n' })
+
+    const own = join(hub.dataDir, 'robot.kubeconfig')
+    const config = parse(readFileSync(kubeconfig, 'utf8'))
+    config.users[0].user = { token }
+    writeFileSync(own, JSON.stringify(config))
+    const robot = await kubectlFor(own)
+    t.match(await robot('auth whoami'), 'system:serviceaccount:default:robot')
+    t.match(await robot('auth can-i --list'), 'deliveries.cellplane.dev')
+    t.match(await robot('get serviceaccounts'), 'robot')
+    t.match((await robot.attempt('get secrets')).stderr, 'cannot list resource "secrets"')
+  },
+)

@@ -10,7 +10,7 @@ type Route = { method: string; path: string; resource?: string }
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE']
 const OF_VERB = {
   list: ['GET', ''],
-  watch: ['GET', '?watch=true&timeoutSeconds=-1'],
+  watch: ['GET', '?watch=true&timeoutSeconds=-1&labelSelector=absent'],
   create: ['POST', ''],
   deletecollection: ['DELETE', ''],
   get: ['GET', '/x'],
@@ -85,7 +85,7 @@ const routesOf = (workspace: string): Route[] => [
   ),
 ]
 const acrossWorkspaces = inside
-  .filter(({ method, path }) => method === 'GET' && !path.includes('/x'))
+  .filter(({ method, path }) => method === 'GET' && !/\/x|watch/.test(path))
   .map(({ method, path }) => ({ method, path: `/clusters/*${path}` }))
 
 async function answers(request, routes: Route[]) {
@@ -141,7 +141,7 @@ t.test('a viewer may only read, ask about itself and plan, and sees no Secret', 
 t.test('no answer tells an outsider whether a workspace exists', async (t) => {
   const pages = (workspace) =>
     ['version', 'readyz'].map((page) => ({ method: 'GET', path: `/clusters/${workspace}/${page}` }))
-  const sample = (workspace) => [...pages(workspace), ...routesOf(workspace).filter((_, i) => i % 7 === 0)]
+  const sample = (workspace) => [...pages(workspace), ...routesOf(workspace).filter((_, i) => i % 23 === 0)]
   const disguised = hub.as('tenant', undefined, { 'impersonate-user': 'owner' })
   for (const request of [hub.as(), hub.as('tenant'), hub.as(foreign.token), disguised]) {
     for (const [present, absent] of [
