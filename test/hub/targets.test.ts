@@ -1,7 +1,11 @@
 import t from 'tap'
 import { CLUSTER_UID_HEADER, syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
+import { subjectAt } from '../../src/controllers/deliveries/names.js'
 import { readinessOn } from '../../src/controllers/deliveries/readiness.js'
+import { reconcileObject } from '../../src/controllers/deliveries/reconcile.js'
 import { Liveness } from '../../src/controllers/targets/health.js'
+import { refOf } from '../../src/controllers/targets/read.js'
+import { configMapKind } from '../../src/registry/kinds/core/config-map.js'
 import { eventually } from '../support/eventually.js'
 import { aTarget, fakeSyncer, TARGETS } from '../support/fake-syncer.js'
 import { startTestHub } from '../support/hub.js'
@@ -11,6 +15,12 @@ import { succeeded } from '../support/synced-pair.js'
 
 const hub = await startTestHub()
 t.teardown(hub.stop)
+
+const ONE_READY = {
+  generation: 1,
+  replicas: 1,
+  status: { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 },
+}
 
 const conditionOf = (target, type) => target.status?.conditions.find((it) => it.type === type)
 
@@ -261,15 +271,13 @@ t.test('skip-sync releases a copy, and so does a removal that keeps workloads', 
 
 t.test('a Secret stays while a held-back copy refers to it, and Orphan reaches the target', async (t) => {
   const { workspace, syncer, app } = await placedWorkspace(t, 'edge')
-  const { metadata } = await syncer.target()
-  const lack = async () =>
-    (await readinessOn(hub.client, workspace.id, 'app', { cluster: workspace.id, ...metadata })).waitingFor
+  const ref = refOf(workspace.id, await syncer.target())
+  const lack = async () => (await readinessOn(hub.client, workspace.id, 'app', ref)).waitingFor
   await syncer.apply('Secret', 'key')
   await app.create('deployments', aWorkload('web', 'v1', { imagePullSecrets: [{ name: 'key' }] }))
   await syncer.apply('Deployment', 'web', { generation: 1, replicas: 1, status: { observedGeneration: 1 } })
   t.equal(await lack(), 'Deployment/web on edge is not ready')
-  const status = { observedGeneration: 1, replicas: 1, updatedReplicas: 1, readyReplicas: 1, availableReplicas: 1 }
-  await syncer.apply('Deployment', 'web', { generation: 1, replicas: 1, status })
+  await syncer.apply('Deployment', 'web', ONE_READY)
   t.equal(await lack(), undefined)
 
   await app.patch('deployments/web', { spec: { template: { spec: { imagePullSecrets: null } } } })
@@ -354,7 +362,8 @@ t.test("a list of orders comes in pages, and reads no other target's", async (t)
 
 t.test('a shape stays only while a target names it', async (t) => {
   const { workspace, syncer } = await placedWorkspace(t, 'edge')
-  const stored = () => hub.client.registry.store.count(`cellplane.dev/clustershapes//${workspace.id}/`)
+  const stored = (resource = 'clustershapes') =>
+    hub.client.registry.store.count(`cellplane.dev/${resource}//${workspace.id}/`)
   const answer = (resource, field) => {
     const shape = { fields: { [field]: {} } }
     return { group: '', resource, versions: ['v1'], state: 'Accepted', negotiatedVersion: 'v1', shape }
@@ -365,8 +374,10 @@ t.test('a shape stays only while a target names it', async (t) => {
     })
   }
   t.equal(await stored(), 1)
+  await syncer.request('POST', syncerPaths.stamps, { newest: 0 })
+  t.equal(await stored('stampcounters'), 1)
   await workspace.request('DELETE', `${TARGETS}/edge`)
-  await eventually('the last one is gone', async () => (await stored()) === 0)
+  await eventually('both go with it', async () => (await stored()) + (await stored('stampcounters')) === 0)
 })
 
 t.test('rotating or revoking a token ends the earlier ones, and their watches', async (t) => {
@@ -382,4 +393,43 @@ t.test('rotating or revoking a token ends the earlier ones, and their watches', 
   t.equal((await tokenAction({ action: 'Renew' })).code, 400)
   t.equal((await tokenAction({ action: 'Revoke' })).body.token, undefined)
   t.equal(await beat(), 401)
+})
+
+t.test('a body that is too large to store blocks its Delivery', async (t) => {
+  const { workspace, syncer } = await placedWorkspace(t, 'edge')
+  const target = await syncer.target()
+  const subject = subjectAt(configMapKind, { cluster: workspace.id, namespace: 'unplaced', name: 'big' })
+  const object = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'big', namespace: 'unplaced', uid: 'u' } }
+  const body = { object: { ...object, data: { grown: 'x'.repeat(1_600_000) } }, defaulted: [], onFieldLoss: 'Block' }
+  const wanted = [
+    { ref: refOf(workspace.id, target), target, namespace: 'unplaced', rendering: { phase: 'Pending', body } },
+  ]
+  const facts = { kind: configMapKind, object, home: 'unplaced', wanted, deliveries: [], targets: new Map(), now: 0 }
+  const { orders } = await reconcileObject(hub.client, subject, facts, () => 'hash')
+  t.hasStrict(orders[0].delivery, { spec: { action: 'Hold' }, status: { phase: 'Blocked', reason: 'TooLarge' } })
+})
+
+t.test('a target that waits in a rollout keeps its version across a restart of the hub', async (t) => {
+  let own = await startTestHub()
+  const syncers = await Promise.all(['a', 'b'].map((zone) => fakeSyncer(own, zone, { cells: { zone } })))
+  t.teardown(() => Promise.all(syncers.map((syncer) => syncer.close())).then(own.stop))
+  await Promise.all(syncers.map((syncer) => syncer.join()))
+  const app = await placeNamespace({ request: (...args) => own.request(...args) }, 'app', {
+    rollout: { byCell: 'zone' },
+  })
+  const imageOf = ({ body }) => body.object.spec.template.spec.containers[0].image
+  const run = (syncer, image) => syncer.apply('Deployment', 'web', ONE_READY, (order) => imageOf(order) === image)
+  await app.create('deployments', aWorkload('web', 'v1'))
+  await Promise.all(syncers.map((syncer) => run(syncer, 'v1')))
+  await app.patch('deployments/web', aWorkload('web', 'v2'))
+  await app.deliveries('Deployment/web', 'a: Apply Pending', 'b: Apply Pending RolloutWaiting')
+
+  await own.stop()
+  own = await startTestHub({ dataDir: own.dataDir, listen: { host: '127.0.0.1', port: own.port } })
+  await app.create('configmaps', { metadata: { name: 'later' } })
+  await syncers[1].orderFor('ConfigMap', 'later')
+  t.equal(imageOf(await syncers[1].orderFor('Deployment', 'web')), 'v1')
+  await run(syncers[0], 'v2')
+  await run(syncers[1], 'v2')
+  await app.until('deployments/web', ({ status }) => status.observedGeneration === 2)
 })

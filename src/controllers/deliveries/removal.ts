@@ -24,7 +24,7 @@ function remove(old: Delivery, action: 'Delete' | 'Release', terms: { keepClaims
 function planMove(facts: Facts, old: Delivery, successor?: DeliveryDraft): DeliveryDraft {
   const { kind, object } = facts
   const keepClaims = facts.keepClaims ?? old.spec.keepClaims ?? true
-  if (keepClaims && object && kind?.sync?.holdsData?.(object)) {
+  if (keepClaims && old.status.copy && object && kind?.sync?.holdsData?.(object)) {
     const ways = 'delete it on the hub, or set allowDataLoss in the Placement'
     return hold(
       old,
