@@ -2,6 +2,7 @@ import type { Override } from '../../apis/cellplane/override.js'
 import type { Shape } from '../../apis/cellplane/syncer-protocol.js'
 import type { SyncedResource, SyncTarget, TargetRef } from '../../apis/workload/sync-target.js'
 import type { Kind } from '../registry/kind.js'
+import type { Limit } from '../registry/quota/counters.js'
 
 /** One target, as seen from one object on the hub. */
 export interface Destination {
@@ -19,6 +20,8 @@ export interface Destination {
   replicas?: number
   /** Those of the namespace, in any order. */
   overrides?: readonly Override[]
+  /** What the namespace's ResourceQuotas count of the object's kind, if there are Overrides. */
+  quotas?: readonly Limit[]
   /** The value of the Namespace's `adopt` annotation. */
   adopt?: string
   /** The id of another workspace that holds this Ingress host on the target, if one does. */

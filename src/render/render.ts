@@ -93,7 +93,7 @@ export async function render(kind: Kind, object: KubeObject, destination: Destin
   const known = { version: agreed.version, ...(steps.length > 0 && { overrides: steps.map(({ name }) => name) }) }
   try {
     const terms = termsOf(object, destination)
-    const overridden = await applyOverrides(withShare(kind, object, destination), steps)
+    const overridden = await applyOverrides(withShare(kind, object, destination), steps, destination.quotas)
     const prepared = localized(kind, overridden, destination)
     const hosts = hostsOf(kind, prepared)
     const order = ordered(agreed.api, prepared, terms, destination)

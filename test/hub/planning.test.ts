@@ -158,6 +158,28 @@ t.test('a write is warned of the same losses, and an Override of what it would b
   t.equal((await syncers[0].orderFor('Deployment', 'web')).status.overrides, undefined)
 })
 
+t.test('an Override cannot get round a quota', async (t) => {
+  const { workspace, syncers } = await withTargets(t)
+  await place(workspace)
+  const QUOTAS = '/api/v1/namespaces/app/resourcequotas'
+  await workspace.request('POST', QUOTAS, {
+    metadata: { name: 'q' },
+    spec: { hard: { 'services.loadbalancers': '0' } },
+  })
+  await workspace.request(
+    'POST',
+    OVERRIDES,
+    override('open', service(), [{ patch: { spec: { type: 'LoadBalancer' } } }]),
+  )
+  succeeded(await workspace.request('POST', '/api/v1/namespaces/app/services', service()))
+  t.equal(
+    (await syncers[0].orderFor('Service', 'web', 'Hold')).status.message,
+    "the Override rule open[0] would use more services.loadbalancers than the namespace's ResourceQuota has counted",
+  )
+  await workspace.request('DELETE', `${QUOTAS}/q`)
+  t.equal((await syncers[0].orderFor('Service', 'web')).body.object.spec.type, 'LoadBalancer')
+})
+
 t.test('an Override is checked when it is written', async (t) => {
   const workspace = await hub.workspace()
   await workspace.request('POST', '/api/v1/namespaces', namespace)

@@ -5,12 +5,13 @@ import type { KubeObject } from '../../../apis/meta.js'
 import type { Address } from '../../registry/keys.js'
 import type { Kind } from '../../registry/kind.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
+import { resourceQuotaKind } from '../../registry/kinds/core/resource-quota.js'
 import { ingressKind } from '../../registry/kinds/networking/ingress.js'
 import { overrideKind } from '../../registry/kinds/own/override.js'
 import type { LocalClient } from '../../registry/local-client.js'
 import { isOrdered } from '../../render/extra.js'
 import { jsonEqual } from '../../runtime/json.js'
-import type { ControllerContext } from '../controller.js'
+import type { ControllerContext, Observation } from '../controller.js'
 import { observeHosts, renderHoldingHosts } from '../planning/host-claims.js'
 import { destinationsOf } from '../planning/inputs.js'
 import { renderAll, type Rendered } from '../planning/rendered.js'
@@ -51,9 +52,11 @@ export interface Requeue {
 
 /** Tells when something that `renderShares` reads has changed, apart from the object and the target. */
 export async function observeRenderInputs(context: ControllerContext, requeue: Requeue): Promise<void> {
-  await context.observe(overrideKind, ({ cluster, namespace, current, previous }) => {
+  const onNewSpec = ({ cluster, namespace, current, previous }: Observation<KubeObject>) => {
     if (!jsonEqual(current?.object.spec, previous?.object.spec)) requeue.namespace(cluster, namespace)
-  })
+  }
+  await context.observe(overrideKind, onNewSpec)
+  await context.observe(resourceQuotaKind, onNewSpec)
   await context.observe(namespaceKind, ({ cluster, name, current, previous }) => {
     if (!current || !previous) return
     const [now, then] = [current, previous].map(({ object }) => object.metadata.annotations?.[annotations.adopt])

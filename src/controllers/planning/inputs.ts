@@ -4,10 +4,12 @@ import type { SyncTarget } from '../../../apis/workload/sync-target.js'
 import type { Address } from '../../registry/keys.js'
 import type { Kind } from '../../registry/kind.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
+import { resourceQuotaKind } from '../../registry/kinds/core/resource-quota.js'
 import { clusterShapeKind } from '../../registry/kinds/own/delivery.js'
 import { overrideKind } from '../../registry/kinds/own/override.js'
 import { logicalClusterKind } from '../../registry/kinds/own/workspace.js'
 import type { LocalClient } from '../../registry/local-client.js'
+import { limitsOf } from '../../registry/quota/counters.js'
 import { logicalClusterAddress, pathOf } from '../../registry/workspaces.js'
 import { syncedResourceOf, type Destination } from '../../render/destination.js'
 import type { Share } from '../scheduling/shares.js'
@@ -26,13 +28,16 @@ async function grantedTo(client: LocalClient, cluster: string, { spec }: SyncTar
   return spec.namespaceGrants.flatMap(({ workspace, namespaces }) => (names.includes(workspace) ? namespaces : []))
 }
 
-async function namespaceInputs(client: LocalClient, cluster: string, namespace: string) {
+async function namespaceInputs(client: LocalClient, kind: Kind, cluster: string, namespace: string) {
   if (!namespace) return { namespace: CLUSTER_SCOPED_HOME }
   const [object, overrides] = await Promise.all([
     client.get(namespaceKind, { cluster, namespace: '', name: namespace }),
     client.list(overrideKind, { cluster, namespace }),
   ])
-  return { namespace, overrides, adopt: object?.metadata.annotations?.[annotations.adopt] }
+  const limits =
+    overrides.length > 0 ? (await client.list(resourceQuotaKind, { cluster, namespace })).flatMap(limitsOf) : []
+  const quotas = limits.filter(({ group, resource }) => group === kind.group && resource === kind.plural)
+  return { namespace, overrides, quotas, adopt: object?.metadata.annotations?.[annotations.adopt] }
 }
 
 /** Leaves out the targets that are gone. */
@@ -44,7 +49,7 @@ export async function destinationsOf(
 ): Promise<Placed[]> {
   if (shares.length === 0) return []
   const workspace = address.cluster
-  const common = await namespaceInputs(client, workspace, namespaceAround(kind, address))
+  const common = await namespaceInputs(client, kind, workspace, namespaceAround(kind, address))
   const destinations: Placed[] = []
   for (const { ref, replicas, problem } of shares) {
     const target = await readTarget(client, ref)

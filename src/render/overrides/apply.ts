@@ -3,6 +3,7 @@ import { storageApi } from '../../registry/api.js'
 import { normalize } from '../../registry/decoding.js'
 import type { Kind } from '../../registry/kind.js'
 import { recordOwnership } from '../../registry/ownership.js'
+import type { Limit } from '../../registry/quota/counters.js'
 import { validateStructure } from '../../registry/structural/index.js'
 import { validateMetadata } from '../../registry/validation/metadata.js'
 import { ApiError } from '../../runtime/errors.js'
@@ -37,12 +38,14 @@ async function problemWith(kind: Kind, object: KubeObject): Promise<FieldError |
   return ofMetadata ?? ofStructure ?? (await kind.validate?.(object))?.[0]
 }
 
-async function judged(step: Step, original: KubeObject, content: KubeObject) {
+async function judged(step: Step, original: KubeObject, content: KubeObject, quotas: readonly Limit[]) {
   const { kind } = step.api
   try {
     const object = asUpdateOf(original, kind, content)
     const problem = await problemWith(kind, object)
     if (problem) return failure(step, `makes ${problem.field} invalid${quoting(step, problem.message)}`)
+    const evaded = quotas.find(({ weigh }) => weigh && weigh(object) > weigh(original))
+    if (evaded) return failure(step, `would use more ${evaded.name} than the namespace's ResourceQuota has counted`)
     const withheld = kind.sync?.staysOnHub?.(object)
     return withheld ? failure(step, `makes an object that stays on the hub: ${withheld}`) : object
   } catch (error) {
@@ -52,7 +55,11 @@ async function judged(step: Step, original: KubeObject, content: KubeObject) {
 }
 
 /** The hub's object as the rules leave it, without the hub's marks. Throws Blocked, naming the rule at fault. */
-export async function applyOverrides(original: KubeObject, steps: readonly Step[]): Promise<KubeObject> {
+export async function applyOverrides(
+  original: KubeObject,
+  steps: readonly Step[],
+  quotas: readonly Limit[] = [],
+): Promise<KubeObject> {
   const { name, namespace, labels, annotations } = original.metadata
   const metadata = { name, namespace, labels: withoutHubMarks(labels), annotations: withoutHubMarks(annotations) }
   const stages: { step: Step; content: KubeObject }[] = []
@@ -65,7 +72,7 @@ export async function applyOverrides(original: KubeObject, steps: readonly Step[
   // Only the result has to be valid. If it is not, the fault lies with the rule since which it has not been.
   let blame: Blocked | undefined
   for (const { step, content } of stages.toReversed()) {
-    const result = await judged(step, original, content)
+    const result = await judged(step, original, content, quotas)
     if (result instanceof Blocked) blame = result
     else if (blame) break
     else return result
