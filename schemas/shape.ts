@@ -1,7 +1,10 @@
 /** Shapes: schemas cut down to what decides whether an object fits a cluster. */
 import type { Shape } from '../apis/cellplane/syncer-protocol.js'
-import { getOwn } from '../src/runtime/json.js'
+import { getOwn, jsonEqual } from '../src/runtime/json.js'
 import type { Schema } from './schema.js'
+
+/** Built-in kinds publish a field's zero value as its default, although it does not satisfy them. */
+const hasDefault = (field: Schema | undefined) => Boolean(field?.default) && !jsonEqual(field?.default, {})
 
 /** `within` holds the `properties` of the enclosing schemas: a schema that contains itself is left open there. */
 function shapeWithin(schema: Schema, within: readonly unknown[]): Shape {
@@ -14,7 +17,8 @@ function shapeWithin(schema: Schema, within: readonly unknown[]): Shape {
 
   const inner = [...within, properties]
   const fields = Object.entries(properties).map(([name, field]) => [name, shapeWithin(field, inner)] as const)
-  return { type, fields: Object.fromEntries(fields), ...(required?.length && { required }) }
+  const needed = required?.filter((name) => !hasDefault(getOwn(properties, name)))
+  return { type, fields: Object.fromEntries(fields), ...(needed?.length && { required: needed }) }
 }
 
 /** The shape of a whole object. Its metadata is the server's own business, and is left open. */

@@ -1,4 +1,5 @@
 import type { TargetReport } from '../apis/cellplane/syncer-protocol.js'
+import { qualified } from '../apis/meta.js'
 import { messageOf } from '../src/runtime/errors.js'
 import { LONGEST_MESSAGE } from './orders/outcome.js'
 
@@ -33,4 +34,15 @@ export function diagnose(symptoms: Symptoms, overdue: number): Pick<TargetReport
   const failing = watches.filter(([, { since }]) => since <= overdue)
   const warnings = failing.map(([name, { error }]) => `${name} cannot be watched: ${messageOf(error)}`)
   return { warning: [...(discovery ? [discovery] : []), ...warnings].join('; ').slice(0, LONGEST_MESSAGE) || undefined }
+}
+
+const FORBIDDEN = /cannot (\w+) resource "([^"]+)" in API group "([^"]*)"/
+
+/** What these refusals of a cluster say that the syncer may not do, as in `list widgets.example.com`. */
+export function missingRightsIn(messages: readonly string[]): string[] {
+  const rights = messages.flatMap((message) => {
+    const [, verb, resource = '', group = ''] = FORBIDDEN.exec(message) ?? []
+    return verb ? [`${verb} ${qualified(resource, group)}`] : []
+  })
+  return [...new Set(rights)].sort()
 }

@@ -4,6 +4,8 @@ import {
   type HeartbeatReply,
   type OrderReport,
   type Shape,
+  type StampReply,
+  type StampRequest,
   type TargetReport,
 } from '../apis/cellplane/syncer-protocol.js'
 import type { GroupResource } from '../apis/meta.js'
@@ -17,11 +19,13 @@ const HEARTBEAT_TIMEOUT_MS = 10_000
 export class Hub {
   readonly client: ApiClient
 
-  constructor(connection: Connection, clusterUID: string) {
+  /** Without `clusterUID` it is good only for saying that the cluster cannot be reached. */
+  constructor(connection: Connection, clusterUID?: string) {
     this.client = new ApiClient({
       ...connection,
       async credentials() {
         const credentials = await connection.credentials()
+        if (clusterUID === undefined) return credentials
         return { ...credentials, headers: { ...credentials.headers, [CLUSTER_UID_HEADER]: clusterUID } }
       },
     })
@@ -29,6 +33,10 @@ export class Hub {
 
   heartbeat(): Promise<HeartbeatReply> {
     return this.client.request('POST', syncerPaths.heartbeats, { body: {}, timeoutMs: HEARTBEAT_TIMEOUT_MS })
+  }
+
+  stamp(request: StampRequest): Promise<StampReply> {
+    return this.client.request('POST', syncerPaths.stamps, { body: request })
   }
 
   /** 'absent' for a version that the hub lacks, which a target's preferences may name. */
@@ -51,7 +59,7 @@ export class Hub {
   }
 
   /** False if the order has been replaced. */
-  confirmDelete(order: HeldOrder): Promise<boolean> {
+  confirmRemoval(order: HeldOrder): Promise<boolean> {
     return unlessReplaced(this.client.text('DELETE', pathOf(order), { query: { uid: order.uid } }))
   }
 }

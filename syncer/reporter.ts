@@ -12,6 +12,8 @@ export interface ReportSource {
 }
 
 const REPORT = 'report'
+/** Sent only when they change. */
+const LARGE_PARTS = ['resources', 'imports', 'findings', 'strays', 'takeover'] as const
 
 /** Sends heartbeats, and the target's report whenever it changes. */
 export class Reporter {
@@ -36,6 +38,12 @@ export class Reporter {
     this.#queue.add(REPORT)
   }
 
+  /** The hub may have lost what it was told. */
+  repeat(): void {
+    this.#sent = undefined
+    this.refresh()
+  }
+
   async stop(): Promise<void> {
     this.#stop.abort()
     await Promise.all([this.#queue.stop(), this.#beating])
@@ -46,11 +54,15 @@ export class Reporter {
     if (!report) return
     const asked = this.source.isAsked() && report.resources !== undefined
     if (!asked && jsonEqual(report, this.#sent)) return
-    // The shapes are large.
-    const resources = asked || !jsonEqual(report.resources, this.#sent?.resources) ? report.resources : undefined
-    await this.around.hub.reportTarget({ ...report, resources })
-    this.around.troubles.note('reporting to the hub')
+    const known = asked ? [] : LARGE_PARTS.filter((part) => jsonEqual(report[part], this.#sent?.[part]))
     this.#sent = report
+    try {
+      await this.around.hub.reportTarget({ ...report, ...Object.fromEntries(known.map((part) => [part, undefined])) })
+    } catch (error) {
+      this.#sent = undefined
+      throw error
+    }
+    this.around.troubles.note('reporting to the hub')
   }
 
   async #beat(): Promise<void> {
@@ -68,6 +80,7 @@ export class Reporter {
       } catch (error) {
         troubles.note('sending heartbeats', error)
         this.#heardSince = Infinity
+        this.#sent = undefined
         await pause(backoff.next(), signal)
       }
     }

@@ -1,32 +1,20 @@
 import { syncerPaths, type TargetReport } from '../apis/cellplane/syncer-protocol.js'
-import type { SyncedResource, SyncTarget } from '../apis/workload/sync-target.js'
+import type { SyncTarget } from '../apis/workload/sync-target.js'
+import { messageOf } from '../src/runtime/errors.js'
 import { Informer } from '../src/runtime/informer.js'
-import { ClusterWatches } from './cluster/watches.js'
-import { FieldProber } from './fields/prober.js'
-import { diagnose } from './health.js'
+import { diagnose, missingRightsIn } from './health.js'
 import { Negotiator } from './negotiation/negotiator.js'
-import { OrderBook } from './orders/book.js'
-import { OrderWorker } from './orders/worker.js'
 import { Reporter } from './reporter.js'
 import type { Surroundings } from './surroundings.js'
-
-interface Target {
-  name: string
-  uid: string
-  offers: SyncedResource[]
-}
-
-/** The parts that need to know the target. */
-interface Work {
-  watches: ClusterWatches
-  worker: OrderWorker
-}
+import { holdTarget, type Target } from './target.js'
+import { Work } from './work.js'
 
 /** Ties the parts of a syncer together, once it knows its cluster. */
 export class Session {
   readonly #targets: Informer<SyncTarget, Target>
   readonly #negotiator: Negotiator
   readonly #reporter: Reporter
+  #target?: Target
   #work?: Work
 
   constructor(
@@ -38,8 +26,9 @@ export class Session {
       path: syncerPaths.target,
       timings: around.timings,
       keyOf: ({ metadata }) => metadata.name,
-      keep: ({ metadata: { name, uid = '' }, status }) => ({ name, uid, offers: status?.syncedResources ?? [] }),
+      keep: holdTarget,
       onChange: (target) => target && this.#onTarget(target),
+      onListed: () => this.#reporter.repeat(),
       onHealth: (failure) => {
         around.troubles.note('watching the SyncTarget', failure)
         this.#reporter.refresh()
@@ -47,66 +36,61 @@ export class Session {
     })
     this.#reporter = new Reporter(around, {
       report: (heardSince) => this.#report(heardSince),
-      isAsked: () => [...this.#targets.items.values()].some(({ offers }) => offers.some(isPending)),
+      isAsked: () => this.#target?.offers.some(({ state }) => state === 'Pending') ?? false,
     })
   }
 
   async stop(): Promise<void> {
-    const parts = [this.#targets, this.#negotiator, this.#reporter, this.#work?.worker, this.#work?.watches]
-    await Promise.all(parts.map(async (part) => part?.stop()))
+    await Promise.all([this.#targets, this.#negotiator, this.#reporter, this.#work].map(async (part) => part?.stop()))
   }
 
   #onTarget(target: Target): void {
-    this.#work ??= this.#startWork(target)
-    this.#negotiator.setOffers(target.offers)
-  }
-
-  #startWork({ name, uid }: Target): Work {
-    const { around } = this
-    const negotiator = this.#negotiator
+    const { around, ownNamespace } = this
+    if (!this.#target) around.log.info('connected to the hub', { target: target.name })
+    this.#target = target
     const refresh = () => this.#reporter.refresh()
-    around.log.info('connected to the hub', { target: name })
-    const watches = new ClusterWatches(around, negotiator, uid, {
-      copyChanged: (resource, copy) => worker.revisitCopy(resource, copy),
-      namespaceChanged: (namespace) => worker.revisitNamespace(namespace),
-      capacityChanged: refresh,
-      watchChanged: (resource) => {
-        worker.revisit(resource)
-        refresh()
-      },
-    })
-    const self = { targetUID: uid, namespace: this.ownNamespace }
-    const prober = new FieldProber(around.cluster)
-    const worker = new OrderWorker({ ...around, self, negotiator, watches, prober, book: new OrderBook() }, refresh)
-    return { watches, worker }
+    this.#work ??= new Work(around, target, { negotiator: this.#negotiator, ownNamespace, refresh })
+    this.#work.setTarget(target)
+    this.#negotiator.setOffers(target.offers, target.imported)
   }
 
   #onSurveyed(changed: boolean): void {
     this.around.troubles.note('reading discovery', this.#negotiator.warning)
     this.#reporter.refresh()
-    if (!changed) return
-    this.#work?.watches.dropOutdated()
-    this.#work?.worker.revisit()
+    if (changed) this.#work?.followAgreements()
   }
 
   #report(heardSince: number): TargetReport | undefined {
-    const { version, answers, warning } = this.#negotiator
-    const { watches, worker } = this.#work ?? {}
+    const { version, answers, warning, definitions } = this.#negotiator
+    const { watches, worker, refusals = [] } = this.#work ?? {}
+    const cluster = watches?.namespaces.failure
     const symptoms = {
       impostor: this.around.cluster.impostor,
-      cluster: watches?.namespaces.failure,
+      cluster,
       hub: worker?.orders.failure ?? this.#targets.failure,
       heardSince,
-      watches: watches?.failures ?? [],
+      watches: [...(watches?.failures ?? []), ...definitions.failures],
       // Discovery fails with the rest while the API server restarts.
-      discovery: watches?.namespaces.failure ? undefined : warning,
+      discovery: cluster ? undefined : warning,
     }
-    const health = diagnose(symptoms, performance.now() - this.around.timings.patienceMs)
-    if (version !== undefined)
-      return { ...health, kubernetesVersion: version, resources: answers, ...watches?.capacity() }
-    const problem = health.problem ?? health.warning
-    return problem ? { problem } : undefined
+    const overdue = performance.now() - this.around.timings.patienceMs
+    const health = diagnose(symptoms, overdue)
+    // An API server that is starting forbids everything for a moment.
+    const failures = [...(cluster ? [cluster] : []), ...symptoms.watches.map(([, failure]) => failure)]
+    const lasting = failures.filter(({ since }) => since <= overdue).map(({ error }) => messageOf(error))
+    const missingRights = missingRightsIn([...lasting, ...refusals])
+    if (version === undefined) {
+      const problem = health.problem ?? health.warning
+      return problem ? { problem, missingRights } : undefined
+    }
+    const imports = definitions.answersTo(this.#target?.imported ?? [])
+    return {
+      ...health,
+      missingRights,
+      kubernetesVersion: version,
+      resources: answers,
+      imports,
+      ...this.#work?.report(),
+    }
   }
 }
-
-const isPending = ({ state }: SyncedResource) => state === 'Pending'

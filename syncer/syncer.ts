@@ -1,7 +1,7 @@
-import { Backoff, pause } from '../src/runtime/backoff.js'
 import { ApiClient, type Connection } from '../src/runtime/client.js'
 import type { Logger } from '../src/runtime/log.js'
-import { Cluster, readClusterUID } from './cluster/cluster.js'
+import { waitForCluster } from './arrival.js'
+import { Cluster } from './cluster/cluster.js'
 import { Hub } from './hub.js'
 import { Session } from './session.js'
 import { defaultTimings, type Timings } from './timings.js'
@@ -27,22 +27,18 @@ export function startSyncer(options: SyncerOptions): Syncer {
   const timings = { ...defaultTimings, ...options.timings }
   const troubles = new TroubleLog(log)
   const client = new ApiClient(options.cluster)
+  const unintroduced = new Hub(options.hub)
   const stopping = new AbortController()
   const { signal } = stopping
   let running: { session: Session; hub: Hub } | undefined
 
-  // The hub is told nothing until it can be told which cluster is speaking.
   async function start(): Promise<void> {
-    const backoff = new Backoff(timings.firstRetryMs, timings.maxRetryMs)
-    while (!signal.aborted) {
-      const uid = await readClusterUID(client).catch((error: unknown) => troubles.note('reaching the cluster', error))
-      if (uid && !signal.aborted) return begin(uid)
-      await pause(backoff.next(), signal)
-    }
+    const uid = await waitForCluster({ client, hub: unintroduced, timings, troubles }, signal)
+    await unintroduced.client.close()
+    if (uid && !signal.aborted) begin(uid)
   }
 
   function begin(clusterUID: string): void {
-    troubles.note('reaching the cluster')
     const hub = new Hub(options.hub, clusterUID)
     const around = { hub, cluster: new Cluster(client, clusterUID), timings, log, troubles }
     running = { hub, session: new Session(around, options.namespace) }
@@ -53,7 +49,8 @@ export function startSyncer(options: SyncerOptions): Syncer {
     async stop() {
       stopping.abort()
       troubles.mute()
-      await Promise.all([running?.session.stop(), running?.hub.client.close(), client.close(), started])
+      const clients = [running?.hub.client, unintroduced.client, client]
+      await Promise.all([running?.session.stop(), ...clients.map(async (one) => one?.close()), started])
     },
   }
 }

@@ -31,6 +31,8 @@ export interface InformerOptions<T, Kept> {
   keep(object: T): Kept
   /** Called after the cache has changed. After a list it is called for everything, changed or not. */
   onChange(next: Kept | undefined, previous: Kept | undefined): void
+  /** Called before `onChange` with the last state of what was seen to go, as opposed to missing from a list. */
+  onDeleted?(last: Kept): void
   /** Called after each whole list, once its changes have been told. */
   onListed?(): void
   /** Called for each failure, and with nothing when a watch works again. */
@@ -155,6 +157,7 @@ export class Informer<T extends KubeObject, Kept> {
 
   #record(object: T, deleted: boolean): void {
     const key = this.options.keyOf(object)
+    if (deleted) this.options.onDeleted?.(this.options.keep(object))
     const next = deleted ? undefined : this.options.keep(object)
     const previous = this.#items.get(key)
     if (next === undefined) this.#items.delete(key)

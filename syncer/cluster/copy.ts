@@ -1,28 +1,11 @@
-/** What the syncer writes on a copy, and the little that it remembers of one. */
+/** The little that the syncer remembers of an object on the cluster. */
 import { createHash } from 'node:crypto'
 import type { CopyState } from '../../apis/cellplane/delivery.js'
-import { GROUP, labels } from '../../apis/cellplane/names.js'
 import type { KubeObject } from '../../apis/meta.js'
 import { canonicalJson, getOwn, isObject, valueAt, type JsonObject } from '../../src/runtime/json.js'
 import type { Endpoint } from '../negotiation/discovery.js'
-
-export const FIELD_MANAGER = 'cellplane-syncer'
-
-export const copyAnnotations = {
-  /** The UID of the hub's object. */
-  sourceUID: `${GROUP}/source-uid`,
-  /** The hash of the order that was last applied. */
-  hash: `${GROUP}/hash`,
-} as const
-
-export interface Marks {
-  targetUID?: string
-  sourceUID?: string
-  hash?: string
-  /** Of a namespace: the workspace and the namespace on the hub that it stands for. */
-  workspace?: string
-  hubNamespace?: string
-}
+import { marksOf, type Marks } from './marks.js'
+import { isOurApply } from './ownership.js'
 
 /** An object on the cluster, ours or not. */
 export interface Copy {
@@ -34,6 +17,8 @@ export interface Copy {
   finalizers?: string[]
   /** A digest of which fields are the syncer's. */
   ownedFields: string
+  /** A controller on the cluster made it, so any marks on it are only inherited. */
+  derived?: boolean
   state: CopyState
 }
 
@@ -72,9 +57,7 @@ export function replicasOf({ spec }: KubeObject): number | undefined {
  * The replica count is judged apart, because an autoscaler may take it, and old clusters change it without a trace.
  */
 function ownedFieldsOf({ metadata }: KubeObject): string {
-  const entry = metadata.managedFields?.find(
-    ({ manager, operation }) => manager === FIELD_MANAGER && operation === 'Apply',
-  )
+  const entry = metadata.managedFields?.find(isOurApply)
   const { 'f:spec': spec, ...rest } = entry?.fieldsV1 ?? {}
   const fields = [metadata.uid, rest, { ...(isObject(spec) && spec), 'f:replicas': undefined }]
   return createHash('sha256').update(canonicalJson(fields)).digest('hex').slice(0, 16)
@@ -86,15 +69,11 @@ export function summarize(object: KubeObject, endpoint: Endpoint): Copy {
     namespace: metadata.namespace ?? '',
     name: metadata.name,
     resourceVersion: metadata.resourceVersion,
-    marks: {
-      targetUID: metadata.labels?.[labels.targetUID],
-      workspace: metadata.labels?.[labels.workspace],
-      hubNamespace: metadata.labels?.[labels.namespace],
-      sourceUID: metadata.annotations?.[copyAnnotations.sourceUID],
-      hash: metadata.annotations?.[copyAnnotations.hash],
-    },
+    marks: marksOf(metadata),
     finalizers: metadata.deletionTimestamp ? (metadata.finalizers ?? []) : undefined,
     ownedFields: ownedFieldsOf(object),
+    derived:
+      metadata.ownerReferences?.some(({ controller }) => controller) && !metadata.managedFields?.some(isOurApply),
     state: {
       apiVersion: endpoint.apiVersion,
       uid: metadata.uid ?? '',
@@ -104,21 +83,4 @@ export function summarize(object: KubeObject, endpoint: Endpoint): Copy {
       allocations: allocationsOf(endpoint, spec),
     },
   }
-}
-
-/** A shallow copy of the object that carries these marks. */
-export function withMarks(
-  object: KubeObject,
-  marks: Marks & Required<Pick<Marks, 'targetUID' | 'sourceUID' | 'hash'>>,
-) {
-  const { targetUID, sourceUID, hash, workspace, hubNamespace } = marks
-  const origin =
-    workspace && hubNamespace ? { [labels.workspace]: workspace, [labels.namespace]: hubNamespace } : undefined
-  const { metadata } = object
-  const marked: KubeObject['metadata'] = {
-    ...metadata,
-    labels: { ...metadata.labels, ...origin, [labels.targetUID]: targetUID },
-    annotations: { ...metadata.annotations, [copyAnnotations.sourceUID]: sourceUID, [copyAnnotations.hash]: hash },
-  }
-  return { ...object, metadata: marked }
 }

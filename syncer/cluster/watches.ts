@@ -1,4 +1,3 @@
-import { labels } from '../../apis/cellplane/names.js'
 import type { GroupResource, KubeObject } from '../../apis/meta.js'
 import { hasCode } from '../../src/runtime/client.js'
 import { ApiError } from '../../src/runtime/errors.js'
@@ -11,9 +10,12 @@ import { AUTOSCALERS, pointsAt, scaledBy, type Autoscaler, type Scaled } from '.
 import { capacityOf, NODES, totalCapacity, type Capacity, type Node } from './capacity.js'
 import { collectionPath, NAMESPACES, type Address } from './cluster.js'
 import { summarize, type Copy } from './copy.js'
+import { TARGET_KEY_LABEL } from './marks.js'
 
 export interface WatchListener {
   copyChanged(resource: GroupResource, copy: Copy): void
+  /** With its last state. It has been deleted, or has lost its label. */
+  copyLeft(resource: GroupResource, copy: Copy): void
   /** The namespace itself, or an autoscaler in it. */
   namespaceChanged(name: string): void
   /** A watch has listed, failed or recovered. Without a resource, it may concern every order. */
@@ -29,27 +31,42 @@ interface Watch {
   informer: Informer<KubeObject, unknown>
 }
 
+/** A copy, and where it is. */
+export interface Located {
+  resource: GroupResource
+  address: Address
+  copy: Copy
+}
+
+export const NAMESPACE_RESOURCE: GroupResource = { group: '', resource: 'namespaces' }
+
 const keyOf = (namespace: string | undefined, name: string) => `${namespace ?? ''}/${name}`
 
 export const cachedCopy = (watch: CopyWatch, { endpoint, namespace, name }: Address): Copy | undefined =>
   watch.items.get(keyOf(endpoint.namespaced ? namespace : '', name))
 
-/** The syncer's watches of its cluster. Each but that of namespaces starts when it is first needed. */
+/** The syncer's watches of its cluster. Those of the agreed resources run always, and others once they are needed. */
 export class ClusterWatches {
   /** All of them, because a namespace that someone else made may be entered. It also tells how the cluster is. */
   readonly namespaces: CopyWatch
   readonly #watches = new Map<string, Watch>()
+  readonly #ofCopies = new WeakSet<object>()
   #stopped = false
 
   constructor(
     private readonly around: Surroundings,
     private readonly negotiator: Negotiator,
-    private readonly targetUID: string,
+    private readonly targetKey: string,
     private readonly listener: WatchListener,
   ) {
     this.namespaces = this.#start('namespaces', NAMESPACES, {
       keep: (object) => summarize(object, NAMESPACES),
-      onChange: (next, previous) => listener.namespaceChanged((next ?? previous)?.name ?? ''),
+      onChange: (next, previous) => {
+        const namespace = (next ?? previous) as Copy
+        listener.namespaceChanged(namespace.name)
+        const isMarked = [next, previous].some((state) => state?.marks.targetKey === targetKey)
+        if (isMarked) listener.copyChanged(NAMESPACE_RESOURCE, namespace)
+      },
       onListed: () => this.#onContact(),
       onHealth: (failure) => {
         if (failure === undefined) return this.#onContact()
@@ -64,16 +81,39 @@ export class ClusterWatches {
     return [...this.#watches].flatMap(([name, { informer }]) => (informer.failure ? [[name, informer.failure]] : []))
   }
 
-  /** This target's copies of a resource. */
+  /** Whether the copies of every agreed resource have been listed, or cannot be for now. */
+  get areListed(): boolean {
+    const overdue = performance.now() - this.around.timings.patienceMs
+    const isSettled = ({ listed, failure }: CopyWatch) =>
+      listed || (failure !== undefined && (hasCode(failure.error, 403, 404) || failure.since <= overdue))
+    const agreed = this.negotiator.agreed.map(({ resource, endpoint }) => this.copies(resource, endpoint))
+    return this.negotiator.version !== undefined && this.namespaces.listed && agreed.every(isSettled)
+  }
+
+  /** All that was copied for a target of this name, by any hub. */
+  everyCopy(): Located[] {
+    const namespaces = { resource: NAMESPACE_RESOURCE, endpoint: NAMESPACES }
+    const others = [...this.#watches.values()].filter(({ informer }) => this.#ofCopies.has(informer))
+    return [...others, namespaces].flatMap(({ resource, endpoint }) =>
+      [...this.copies(resource, endpoint).items.values()]
+        .filter(({ marks, derived }) => marks.targetKey === this.targetKey && !derived)
+        .map((copy) => ({ resource, copy, address: { endpoint, namespace: copy.namespace, name: copy.name } })),
+    )
+  }
+
+  /** The copies of a resource for a target of this name. */
   copies(resource: GroupResource, endpoint: Endpoint): CopyWatch {
     if (endpoint === NAMESPACES) return this.namespaces
-    return this.#ensure<KubeObject, Copy>(resourceKey(resource), resource, endpoint, () => ({
-      query: { labelSelector: `${labels.targetUID}=${this.targetUID}` },
+    const watch = this.#ensure<KubeObject, Copy>(resourceKey(resource), resource, endpoint, () => ({
+      query: { labelSelector: `${TARGET_KEY_LABEL}=${this.targetKey}` },
       keep: (object) => summarize(object, endpoint),
       onChange: (next, previous) => this.listener.copyChanged(resource, (next ?? previous) as Copy),
+      onDeleted: (last) => this.listener.copyLeft(resource, last),
       onListed: () => this.listener.watchChanged(resource),
       onHealth: () => this.listener.watchChanged(resource),
     }))
+    this.#ofCopies.add(watch)
+    return watch
   }
 
   /** As far as the watch of everyone's autoscalers knows. */
@@ -105,14 +145,17 @@ export class ClusterWatches {
     return watch.listed ? totalCapacity([...watch.items.values()]) : undefined
   }
 
-  /** Ends the watches of versions that are no longer the ones to use. */
-  dropOutdated(): void {
+  /** Ends the watches of versions that are no longer the ones to use, and starts those of the agreed ones. */
+  followAgreements(): void {
     for (const [name, { resource, endpoint, informer }] of this.#watches) {
       const current = this.negotiator.endpointOf(resource)
-      if (current === undefined || jsonEqual(current, endpoint)) continue
+      // What is no longer offered may well be forbidden too. An order that still needs the watch starts it again.
+      const isWithdrawn = this.#ofCopies.has(informer) && informer.failure && !this.negotiator.agreementOn(resource)
+      if (!isWithdrawn && (current === undefined || jsonEqual(current, endpoint))) continue
       this.#watches.delete(name)
       void informer.stop()
     }
+    for (const { resource, endpoint } of this.negotiator.agreed) this.copies(resource, endpoint)
   }
 
   async stop(): Promise<void> {

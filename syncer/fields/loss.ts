@@ -20,9 +20,8 @@ function* leaves(value: unknown, shape: Shape | undefined, steps: Steps): Genera
   }
 }
 
-/** The same for every item of a list. */
-export const patternOf = (steps: Steps): string =>
-  steps.map((step) => (typeof step === 'number' ? '*' : step)).join('.')
+/** The same for every item of a list, as in `spec.containers[].image`. */
+export const patternOf = (steps: Steps): string => formatPath(steps).replace(/\[\d+\]/g, '[]')
 
 /** The fields that an object uses. */
 export function patternsIn(object: KubeObject, shape: Shape | undefined): Set<string> {

@@ -7,6 +7,7 @@ import { jsonEqual } from '../../src/runtime/json.js'
 import { WorkQueue } from '../../src/runtime/work-queue.js'
 import type { Surroundings } from '../surroundings.js'
 import { chooseVersion, lookUpOffer, type Agreement } from './choose.js'
+import { Definitions } from './definitions.js'
 import { discover, lacksResource, servedVersions, type Discovery, type Endpoint } from './discovery.js'
 import { ClusterShapes, kindKey } from './openapi.js'
 
@@ -23,6 +24,7 @@ export class Negotiator {
   version?: string
   /** What could not be read at the last look. */
   warning?: string
+  readonly definitions: Definitions
   #offers: readonly SyncedResource[] = []
   #agreements = new Map<string, Agreement>()
   #discovery?: Discovery
@@ -39,12 +41,21 @@ export class Negotiator {
     /** Called after each look, with whether it found anything new. */
     private readonly onSurveyed: (changed: boolean) => void,
   ) {
+    this.definitions = new Definitions(around, () => this.lookAgain())
     this.#clusterShapes = new ClusterShapes(around.cluster.client)
     this.#backoff = new Backoff(around.timings.firstRetryMs, around.timings.maxRetryMs)
   }
 
   get answers(): Negotiated[] {
     return [...this.#agreements.values()].map(({ answer }) => answer)
+  }
+
+  /** The accepted resources. */
+  get agreed(): { resource: GroupResource; endpoint: Endpoint; version: string }[] {
+    return [...this.#agreements.values()].flatMap(
+      ({ answer: { group, resource, negotiatedVersion = '' }, endpoint }) =>
+        endpoint ? [{ resource: { group, resource }, endpoint, version: negotiatedVersion }] : [],
+    )
   }
 
   agreementOn(resource: GroupResource): Agreement | undefined {
@@ -59,13 +70,16 @@ export class Negotiator {
     return endpoint ?? (lacksResource(discovery, resource) ? 'absent' : undefined)
   }
 
-  setOffers(offers: readonly SyncedResource[]): void {
-    const termsOf = (list: typeof offers) => list.map((one) => [resourceKey(one), one.versions, one.identityHash])
+  /** The definitions of `imported` are followed too, whether they are offered yet or not. */
+  setOffers(offers: readonly SyncedResource[], imported: readonly GroupResource[]): void {
+    this.definitions.follow([...offers, ...imported])
+    const termsOf = (list: typeof offers) =>
+      list.map((one) => [resourceKey(one), one.versions, one.identityHash, one.definitionHash])
     const pending = offers.filter(({ state }) => state === 'Pending')
     const changed = !jsonEqual(termsOf(offers), termsOf(this.#offers))
     this.#offers = offers
     // An offer is made anew when the hub's schema changes.
-    for (const offer of pending) this.#hubShapes.delete(resourceKey(offer))
+    for (const offer of changed ? offers : pending) this.#hubShapes.delete(resourceKey(offer))
     if (changed || pending.length > 0 || !this.#discovery) this.lookAgain()
   }
 
@@ -73,8 +87,8 @@ export class Negotiator {
     this.#queue.add(SURVEY)
   }
 
-  stop(): Promise<void> {
-    return this.#queue.stop()
+  async stop(): Promise<void> {
+    await Promise.all([this.#queue.stop(), this.definitions.stop()])
   }
 
   async #run(): Promise<void> {
@@ -100,7 +114,9 @@ export class Negotiator {
     await cluster.confirmIdentity()
     const { gitVersion } = await cluster.client.request<{ gitVersion: string }>('GET', '/version')
     const discovery = await discover(cluster.client)
-    const { shapes, failure } = await this.#clusterShapes.read(offers.flatMap((offer) => servedOf(offer, discovery)))
+    const { definitions } = this
+    const published = offers.filter((offer) => definitions.of(offer) === 'none')
+    const { shapes, failure } = await this.#clusterShapes.read(published.flatMap((offer) => servedOf(offer, discovery)))
 
     const agreements = new Map<string, Agreement>()
     let settled = true
@@ -108,11 +124,11 @@ export class Negotiator {
       const hubShapes = await this.#hubShapesOf(offer, discovery)
       const found = chooseVersion(offer, discovery, {
         hub: (version) => hubShapes.get(version),
-        cluster: (endpoint) => shapes.get(kindKey(endpoint)),
+        cluster: (endpoint) => definitions.shapeOf(offer, endpoint) ?? shapes.get(kindKey(endpoint)),
       })
       const agreement = found ?? this.agreementOn(offer)
       if (agreement) agreements.set(resourceKey(offer), agreement)
-      settled &&= found !== undefined
+      settled &&= found !== undefined && definitions.agreeWith(discovery, offer)
     }
 
     if (this.#differsFrom(gitVersion, agreements)) cluster.noteChange()

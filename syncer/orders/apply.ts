@@ -4,24 +4,37 @@ import { formatPath } from '../../src/runtime/body-limits.js'
 import { hasCode } from '../../src/runtime/client.js'
 import { isObject, jsonEqual } from '../../src/runtime/json.js'
 import { AUTOSCALERS, readIsAutoscaled } from '../cluster/autoscalers.js'
-import { NAMESPACES, type Address } from '../cluster/cluster.js'
-import { replicasOf, summarize, withMarks, type Copy } from '../cluster/copy.js'
+import { namespaceAddress, type Address } from '../cluster/cluster.js'
+import { replicasOf, summarize, type Copy } from '../cluster/copy.js'
+import { withMarks } from '../cluster/marks.js'
 import { cachedCopy, type CopyWatch } from '../cluster/watches.js'
 import { compare } from '../fields/loss.js'
+import { adoptionBarrier } from './adopt.js'
 import { isForNamespace, slotOfOrder, type HeldOrder } from './book.js'
 import { isRefusal, type OrderContext } from './context.js'
 import type { OrderMemory } from './memory.js'
-import { refusal, type Outcome, type Result } from './outcome.js'
+import { outcomeOfVanished, vanishedWork } from './once.js'
+import { heldByPause, refusal, type Outcome, type Result } from './outcome.js'
 import { isIntact, outcomeOf, stillStands, verdictOf, type Receipt, type Verdict, type Wanted } from './receipt.js'
 import {
   clash,
   comesWithNamespace,
   entryBarrier,
+  isAdoptable,
+  isClaimable,
   isMarkedFor,
   isOurs,
   namespaceBarrier,
   terminating,
 } from './standing.js'
+import { writeCopy } from './write.js'
+
+/** What a fresh read has shown at the copy's place. */
+interface Found {
+  live?: KubeObject
+  copy?: Copy
+  autoscaled: boolean
+}
 
 /** One look at an Apply order: from the watches' caches if they show that all is well, else from fresh reads. */
 export class Application {
@@ -42,9 +55,10 @@ export class Application {
   async run(): Promise<Result> {
     const { context, order, memory } = this
     const watch = context.watches.copies(order.resource, this.address.endpoint)
-    if (!watch.listed && !watch.failure) return {}
+    if (context.custody.isUndecided || (!watch.listed && !watch.failure)) return {}
     const cached = cachedCopy(watch, this.address)
     const ours = cached && this.#isOurs(cached) ? cached : undefined
+    if (ours) memory.lastCopy = ours.state
     const known = this.#unwatchable(watch) ?? this.#judgeCache(cached, ours)
     if (known) return { outcome: { ...known, copy: ours?.state } }
 
@@ -61,12 +75,15 @@ export class Application {
   }
 
   #judgeCache(cached: Copy | undefined, ours: Copy | undefined): Outcome | undefined {
-    const { book, self, watches } = this.context
+    const { book, custody, self, watches } = this.context
     if (ours?.finalizers) return terminating(ours, 'the copy')
     const autoscaled = this.#wantedReplicas !== undefined && watches.isAutoscaled(this.address)
     const settled = this.#settled(ours, autoscaled)
     if (settled) return settled
-    if (isForNamespace(this.order)) return cached && !ours ? this.#judgeForeign(cached) : undefined
+    const isForeign = cached && !ours && !isClaimable(cached, this.order, self)
+    const entry = isForeign && isForNamespace(this.order) ? this.#judgeForeign(cached) : undefined
+    if (custody.isPaused) return entry?.phase === 'Synced' ? entry : heldByPause(this.order)
+    if (isForNamespace(this.order)) return entry
     if (!this.address.endpoint.namespaced) return undefined
     return namespaceBarrier(book.namespaceOrderOf(this.order), this.#namespace, self)
   }
@@ -86,62 +103,78 @@ export class Application {
   async #attempt(cached: Copy | undefined): Promise<Result> {
     const { context, order, memory } = this
     let copy = cached
+    const ownState = () => (copy && this.#isOurs(copy) ? copy.state : undefined)
     const later = (outcome: Outcome): Result => {
       memory.noteAttempt(order)
-      return { outcome, againInMs: memory.delay(order) }
+      return { outcome: { ...outcome, copy: ownState() }, againInMs: memory.delay(order) }
     }
     try {
-      copy = await context.cluster.read(this.address)
-      if (copy && !this.#isOurs(copy) && !this.#mayTakeOver(copy)) return later(this.#judgeForeign(copy))
-      if (copy?.finalizers) return later({ ...terminating(copy, 'the copy'), copy: copy.state })
-      const autoscaled = copy !== undefined && (await this.#isAutoscaled(copy))
-      const settled = this.#settled(copy, autoscaled)
-      return { outcome: settled ? { ...settled, copy: copy?.state } : await this.#write(copy, autoscaled) }
+      const live = await context.cluster.readWhole(this.address)
+      copy = live && summarize(live, this.address.endpoint)
+      const vanished = ownState() ? undefined : vanishedWork(order, memory)
+      if (vanished) return { outcome: outcomeOfVanished(order, vanished) }
+      const isForeign = copy !== undefined && !this.#isOurs(copy) && !this.#mayTakeOver(copy)
+      if (copy && isForeign && !this.#mayAdopt(copy)) return later(this.#judgeForeign(copy))
+      if (copy?.finalizers) return later(terminating(copy, 'the copy'))
+      const found = { live, copy, autoscaled: copy !== undefined && (await this.#isAutoscaled(copy)) }
+      const settled = this.#settled(copy, found.autoscaled)
+      if (settled) return { outcome: { ...settled, copy: ownState() } }
+
+      const stamp = await context.custody.stampFor(memory.arrivedAt, copy)
+      if (stamp === undefined) return later(heldByPause(order))
+      const outcome = await this.#write(found, stamp, isForeign)
+      return outcome.fingerprint ? { outcome: { copy: ownState(), ...outcome } } : later(outcome)
     } catch (error) {
       if (!isRefusal(error)) throw error
-      const ours = copy && this.#isOurs(copy) ? copy : undefined
-      return later({ ...refusal(error, this.body.object), copy: ours?.state })
+      return later(refusal(error, this.body.object))
     }
   }
 
-  async #write(copy: Copy | undefined, autoscaled: boolean): Promise<Outcome> {
+  /** An outcome without a fingerprint is no verdict, and is worth another attempt. */
+  async #write({ live, copy, autoscaled }: Found, stamp: number, adopts: boolean): Promise<Outcome> {
     const { address, body, memory } = this
     const { cluster, negotiator, prober } = this.context
     const { epoch } = cluster
     const shape = negotiator.agreementOn(this.order.resource)?.answer.shape
-    const candidate = { address, object: this.#desired(copy, autoscaled), shape, defaulted: body.defaulted }
+    const candidate = { address, object: this.#desired(copy, autoscaled, stamp), shape, defaulted: body.defaulted }
     // Nothing of a namespace but its metadata is applied, and every cluster keeps that.
     const { object, lostFields } = isForNamespace(this.order)
       ? { ...candidate, lostFields: [] }
       : await prober.check(candidate)
 
-    const conclude = ({ fields, replicas }: Partial<Receipt>, lost: string[], result?: Copy): Outcome => {
+    const conclude = ({ fields, replicas }: Partial<Receipt>, lost: string[]): Outcome => {
       const lostOn = lost.length > 0 ? negotiator.version : undefined
       memory.verdict = { receipt: { hash: this.#hash, fields, replicas, lostOn }, lostFields: lost, epoch }
-      return { ...outcomeOf(memory.verdict), copy: result?.state }
+      return outcomeOf(memory.verdict)
     }
-    if (lostFields.length > 0 && body.onFieldLoss === 'Block') return conclude({}, lostFields, copy)
+    if (lostFields.length > 0 && body.onFieldLoss === 'Block') return conclude({}, lostFields)
     const last = this.#last
     const unchanged = isIntact(copy, last.receipt, this.#wanted(autoscaled)) && jsonEqual(lostFields, last.lostFields)
-    if (unchanged) return conclude(last.receipt, lostFields, copy)
+    if (unchanged) return conclude(last.receipt, lostFields)
 
-    const reply = await cluster.apply(address, object)
+    if (live && adopts && body.adopt !== 'overwrite') {
+      const barrier = adoptionBarrier(live, await cluster.apply(address, object, 'All'))
+      if (barrier) return barrier
+    }
+    const reply = await writeCopy(cluster, address, object, live, adopts)
     const applied = summarize(reply, address.endpoint)
     memory.noteAttempt(this.order)
-    memory.copyUID = applied.state.uid
+    memory.lastCopy = applied.state
     // A cluster may keep a field for some values and not for others, which only this reply can show.
     const unforeseen = compare(object, reply, shape, body.defaulted).lost.map(formatPath)
     const { replicas } = applied.state
     const rewritten = replicas === replicasOf(object) ? undefined : replicas?.toString()
-    return conclude({ fields: applied.ownedFields, replicas: rewritten }, [...lostFields, ...unforeseen], applied)
+    const outcome = conclude({ fields: applied.ownedFields, replicas: rewritten }, [...lostFields, ...unforeseen])
+    return { ...outcome, copy: applied.state }
   }
 
   /** The UID keeps the write off a successor. The resource version keeps it from undoing an autoscaler's next step. */
-  #desired(copy: Copy | undefined, autoscaled: boolean): KubeObject {
+  #desired(copy: Copy | undefined, autoscaled: boolean, stamp: number): KubeObject {
     const { order, body } = this
     const origin = isForNamespace(order) && { workspace: order.workspace, hubNamespace: order.hubNamespace }
-    const { targetUID } = this.context.self
-    const object = withMarks(body.object, { ...origin, targetUID, sourceUID: order.spec.object.uid, hash: this.#hash })
+    const { targetUID, targetKey } = this.context.self
+    const marks = { ...origin, targetUID, targetKey, sourceUID: order.spec.object.uid, hash: this.#hash }
+    const object = withMarks(body.object, { ...marks, stamp: String(stamp) })
     object.metadata.uid = copy?.state.uid
     if (!autoscaled || !isObject(object.spec)) return object
     object.metadata.resourceVersion = copy?.resourceVersion
@@ -163,19 +196,24 @@ export class Application {
   }
 
   #isOurs(copy: Copy): boolean {
-    return isOurs(copy, this.order, this.context.self, this.memory.copyUID)
+    return isOurs(copy, this.order, this.context.self, this.memory.lastCopy?.uid)
+  }
+
+  #mayAdopt(copy: Copy): boolean {
+    const { book, self } = this.context
+    return isAdoptable(copy, this.order, self, book.inSlot(slotOfOrder(this.order)))
   }
 
   #mayTakeOver(copy: Copy): boolean {
     const { book, self } = this.context
+    if (isClaimable(copy, this.order, self)) return true
     const [namespace, namespaceOrder] = [this.#namespace, book.namespaceOrderOf(this.order)]
     if (!namespace || !namespaceOrder) return false
     return isMarkedFor(namespace, namespaceOrder, self) && comesWithNamespace(copy, this.order, self)
   }
 
   get #namespace(): Copy | undefined {
-    const address = { endpoint: NAMESPACES, namespace: '', name: this.address.namespace }
-    return cachedCopy(this.context.watches.namespaces, address)
+    return cachedCopy(this.context.watches.namespaces, namespaceAddress(this.address.namespace))
   }
 
   get #wantedReplicas(): number | undefined {

@@ -1,4 +1,4 @@
-import type { Delivery } from '../../apis/cellplane/delivery.js'
+import { isRemoval, type Delivery } from '../../apis/cellplane/delivery.js'
 import { resourceOfOrder, type Order, type OrderBody } from '../../apis/cellplane/syncer-protocol.js'
 import type { GroupResource } from '../../apis/meta.js'
 import { CLUSTER_ANNOTATION } from '../../apis/tenancy/workspace.js'
@@ -31,12 +31,17 @@ export const copyName = (order: HeldOrder): string =>
   isForNamespace(order) ? order.spec.namespace : order.spec.object.name
 
 /** Names one place on the cluster, which several orders may be about. */
-export const slotOf = (resource: GroupResource, namespace: string, name: string): string =>
+const slotOf = (resource: GroupResource, namespace: string, name: string): string =>
   `${resourceKey(resource)}/${namespace}/${name}`
 
 export const namespaceSlot = (name: string): string => slotOf({ group: '', resource: 'namespaces' }, name, name)
 
 export const slotOfOrder = (order: HeldOrder): string => slotOf(order.resource, order.spec.namespace, copyName(order))
+
+export const slotOfCopy = (
+  resource: GroupResource,
+  { namespace, name }: { namespace: string; name: string },
+): string => (resourceKey(resource) === 'namespaces' ? namespaceSlot(name) : slotOf(resource, namespace, name))
 
 export const sameOrigin = (a: HeldOrder, b: HeldOrder): boolean =>
   a.workspace === b.workspace && a.hubNamespace === b.hubNamespace
@@ -86,6 +91,6 @@ export class OrderBook {
   /** The order that keeps this order's namespace on the cluster. */
   namespaceOrderOf(order: HeldOrder): HeldOrder | undefined {
     const candidates = this.inSlot(namespaceSlot(order.spec.namespace))
-    return candidates.find((candidate) => candidate.spec.action !== 'Delete' && sameOrigin(candidate, order))
+    return candidates.find((candidate) => !isRemoval(candidate.spec) && sameOrigin(candidate, order))
   }
 }

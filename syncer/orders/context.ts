@@ -2,6 +2,7 @@ import { hasCode } from '../../src/runtime/client.js'
 import { ApiError } from '../../src/runtime/errors.js'
 import { NAMESPACES, type Address } from '../cluster/cluster.js'
 import type { ClusterWatches } from '../cluster/watches.js'
+import type { Custody } from '../custody/custody.js'
 import type { FieldProber } from '../fields/prober.js'
 import type { Negotiator } from '../negotiation/negotiator.js'
 import type { Surroundings } from '../surroundings.js'
@@ -15,10 +16,14 @@ export interface OrderContext extends Surroundings {
   negotiator: Negotiator
   watches: ClusterWatches
   prober: FieldProber
+  custody: Custody
 }
 
 /** 'absent' if the cluster does not have the resource, and undefined while that is unknown. */
-export function addressOf(order: HeldOrder, { negotiator }: OrderContext): Address | 'absent' | undefined {
+export function addressOf(
+  order: HeldOrder,
+  { negotiator }: Pick<OrderContext, 'negotiator'>,
+): Address | 'absent' | undefined {
   const endpoint = isForNamespace(order) ? NAMESPACES : negotiator.endpointOf(order.resource)
   return typeof endpoint === 'object' ? { endpoint, namespace: order.spec.namespace, name: copyName(order) } : endpoint
 }

@@ -18,6 +18,6 @@ export async function observeHeld(
   const { phase, fingerprint, copy: reported } = order.status
   // The watch misses a copy that has only just been made, and one that has lost its label.
   const found = cachedCopy(watch, address) ?? (reported && (await cluster.read(address)))
-  const copy = found && isOurs(found, order, self, memory.copyUID) ? found.state : undefined
+  const copy = found && isOurs(found, order, self, memory.lastCopy?.uid) ? found.state : undefined
   return { outcome: { phase, fingerprint, copy } }
 }

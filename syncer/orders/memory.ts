@@ -1,3 +1,4 @@
+import type { CopyState } from '../../apis/cellplane/delivery.js'
 import { Backoff } from '../../src/runtime/backoff.js'
 import type { Timings } from '../timings.js'
 import type { HeldOrder } from './book.js'
@@ -7,7 +8,12 @@ import type { Verdict } from './receipt.js'
 /** What the syncer knows about an order that the hub may not have heard yet. A restart costs none of it a write. */
 export class OrderMemory {
   verdict?: Verdict
-  copyUID?: string
+  /** The copy as it was last seen. */
+  lastCopy?: CopyState
+  /** The UID of a copy that was seen to go, so that `lastCopy` is its final state. */
+  seenToGo?: string
+  /** The `performance.now()` at which the order first said what it says now. */
+  arrivedAt = performance.now()
   /** The last report, and the state of the order that it answered. */
   reported?: { outcome: Outcome; resourceVersion?: string }
   readonly #backoff: Backoff

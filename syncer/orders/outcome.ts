@@ -10,7 +10,7 @@ export type Outcome = Omit<OrderReport, 'uid' | 'generation'>
 /** What to do after looking at an order. With nothing in it, an event will bring the order up again. */
 export interface Result {
   outcome?: Outcome
-  /** A Delete order has been carried out. */
+  /** A Delete or Release order has been carried out. */
   done?: boolean
   /** No watch will tell when to look again. */
   againInMs?: number
@@ -46,6 +46,13 @@ function secretsIn(object: KubeObject | undefined): string[] {
 export function refusal(error: ApiError, sent?: KubeObject): Outcome {
   const message = secretsIn(sent).reduce((text, secret) => text.replaceAll(secret, '[redacted]'), error.message)
   return { phase: 'Failed', reason: error.reason || 'Refused', message: message.slice(0, LONGEST_MESSAGE) }
+}
+
+/** Keeps what the order's last attempt has left. */
+export function heldByPause({ spec, status }: HeldOrder): Outcome {
+  const { fingerprint, lostFields, copy } = status
+  const phase = spec.action === 'Delete' ? 'Deleting' : 'Pending'
+  return { phase, reason: 'TargetPaused', message: 'the target is paused', fingerprint, lostFields, copy }
 }
 
 export function lossOutcome(phase: 'Synced' | 'Blocked', lostFields: string[]): Outcome {

@@ -1,11 +1,14 @@
 /** Whose an object on the cluster is. */
-import { isSystemNamespace } from '../../apis/cellplane/names.js'
+import { annotations, isSystemNamespace } from '../../apis/cellplane/names.js'
 import type { Copy } from '../cluster/copy.js'
+import { UNCLAIMED } from '../cluster/marks.js'
 import { isForNamespace, type HeldOrder } from './book.js'
 import type { Outcome } from './outcome.js'
 
 export interface Self {
   targetUID: string
+  /** The same for a target of this name and workspace path on any hub. */
+  targetKey: string
   /** The namespace that the syncer runs in. */
   namespace?: string
 }
@@ -25,7 +28,6 @@ function compareMarks(copy: Copy, order: HeldOrder, self: Self): 'all' | 'stripp
   return wanted.every(([name, value]) => (found.get(name) ?? value) === value) ? 'stripped' : 'other'
 }
 
-/** Only such a copy may be deleted. */
 export const isMarkedFor = (copy: Copy, order: HeldOrder, self: Self): boolean =>
   compareMarks(copy, order, self) === 'all'
 
@@ -33,6 +35,21 @@ export const isMarkedFor = (copy: Copy, order: HeldOrder, self: Self): boolean =
 export function isOurs(copy: Copy, order: HeldOrder, self: Self, knownUID = order.status.copy?.uid): boolean {
   const marks = compareMarks(copy, order, self)
   return marks === 'all' || (marks === 'stripped' && copy.state.uid === knownUID)
+}
+
+/** A copy that was taken over from another hub goes to the order for its place, whatever it was made from. */
+export function isClaimable({ marks }: Copy, order: HeldOrder, self: Self): boolean {
+  if (marks.targetUID !== self.targetUID || marks.sourceUID !== UNCLAIMED) return false
+  if (!isForNamespace(order)) return true
+  const isEntitled = marks.workspace === order.workspace || order.body?.mayEnter === true
+  return isEntitled && marks.hubNamespace === order.hubNamespace
+}
+
+/** Whether the order may take over an object that it did not make. `rivals` are all the orders for its place. */
+export function isAdoptable(copy: Copy, order: HeldOrder, self: Self, rivals: readonly HeldOrder[]): boolean {
+  if (!order.body?.adopt || isForNamespace(order)) return false
+  const isAnotherTargets = (copy.marks.targetUID ?? self.targetUID) !== self.targetUID
+  return !isAnotherTargets && !rivals.some((rival) => isOurs(copy, rival, self))
 }
 
 /** Every namespace gets a ServiceAccount `default` from its cluster, so in one that we made it is ours to fill in. */
@@ -61,8 +78,11 @@ export function clash(copy: Copy, order: HeldOrder, self: Self, rivals: readonly
   if (rivals.some((rival) => rival.spec.action === 'Delete' && isMarkedFor(copy, rival, self))) {
     return { phase: 'Pending', reason: 'Replacing', message: `the copy of an earlier ${kind} "${name}" has yet to go` }
   }
-  const origin = copy.marks.targetUID ? 'is a copy of another object' : 'was not made by the syncer'
-  return conflict(`${kind} "${name}" already exists in the namespace "${copy.namespace}" on the cluster, and ${origin}`)
+  const place = copy.namespace ? `in the namespace "${copy.namespace}" on the cluster` : 'on the cluster'
+  const origin = copy.marks.targetUID
+    ? 'is a copy of another object'
+    : `was not made by the syncer; the annotation ${annotations.adopt} takes it over`
+  return conflict(`${kind} "${name}" already exists ${place}, and ${origin}`)
 }
 
 /** What a copy that is being deleted still waits for. */
@@ -87,6 +107,7 @@ export function namespaceBarrier(
     if (phase !== 'Blocked' && phase !== 'Failed') return { phase: 'Pending' }
     return { phase: 'Blocked', reason: 'NamespaceUnavailable', message: `its namespace cannot be made: ${message}` }
   }
+  if (!isOurs(namespace, order, self) && isClaimable(namespace, order, self)) return { phase: 'Pending' }
   const barrier = isOurs(namespace, order, self) ? undefined : entryBarrier(namespace, order, self)
   return barrier ?? (namespace.finalizers && terminating(namespace, 'its namespace'))
 }

@@ -1,3 +1,4 @@
+import { isRemoval } from '../../apis/cellplane/delivery.js'
 import { syncerPaths, type Order } from '../../apis/cellplane/syncer-protocol.js'
 import type { GroupResource } from '../../apis/meta.js'
 import { hasCode, TransportError } from '../../src/runtime/client.js'
@@ -8,16 +9,27 @@ import { isUnservedPath } from '../cluster/cluster.js'
 import type { Copy } from '../cluster/copy.js'
 import { resourceKey } from '../negotiation/negotiator.js'
 import { Application } from './apply.js'
-import { hold, isForNamespace, namespaceSlot, slotOf, slotOfOrder, type HeldOrder } from './book.js'
+import { hold, isForNamespace, namespaceSlot, slotOfCopy, slotOfOrder, type HeldOrder } from './book.js'
 import { addressOf, type OrderContext } from './context.js'
-import { carryOutDelete } from './delete.js'
 import { observeHeld } from './hold.js'
 import { OrderMemory } from './memory.js'
+import { vanishedWork } from './once.js'
 import { isNews, type Outcome, type Result } from './outcome.js'
+import { carryOutRemoval } from './remove.js'
+import { isMarkedFor } from './standing.js'
 
 const CONCURRENCY = 8
 /** Bodies come with their orders, and each may be over a megabyte. */
 const ORDERS_PER_PAGE = 100
+
+export interface OrderListener {
+  orderChanged(next: HeldOrder | undefined, previous: HeldOrder | undefined): void
+  /** The watch has listed or recovered, and so may have met another hub. */
+  contactMade(): void
+  watchFailed(): void
+}
+
+const termsOf = (order: HeldOrder | undefined) => [order?.generation, order?.spec.action, order?.spec.hash]
 
 /** Watches the target's orders and carries them out: several at once, but one at a time for each place on the cluster. */
 export class OrderWorker {
@@ -27,7 +39,7 @@ export class OrderWorker {
 
   constructor(
     private readonly context: OrderContext,
-    onHealth: () => void,
+    private readonly listener: OrderListener,
   ) {
     const { hub, timings, troubles } = context
     this.#queue = new WorkQueue((slot) => this.#reconcile(slot), {
@@ -43,10 +55,12 @@ export class OrderWorker {
       keyOf: ({ metadata }) => metadata.uid ?? '',
       keep: hold,
       onChange: (next, previous) => this.#onOrder(next, previous),
+      onListed: () => listener.contactMade(),
       onHealth: (failure) => {
         troubles.note("watching the hub's orders", failure)
-        if (failure === undefined) this.revisit()
-        onHealth()
+        if (failure !== undefined) return listener.watchFailed()
+        this.revisit()
+        listener.contactMade()
       },
     })
   }
@@ -62,8 +76,16 @@ export class OrderWorker {
     for (const order of this.context.book.inNamespace(name)) this.#queue.add(slotOfOrder(order))
   }
 
-  revisitCopy(resource: GroupResource, { namespace, name }: Copy): void {
-    this.#queue.add(slotOf(resource, namespace, name))
+  /** What it shows is noted at once, because the copy may be gone before its order's turn comes. */
+  revisitCopy(resource: GroupResource, copy: Copy, { hasLeft = false } = {}): void {
+    const slot = slotOfCopy(resource, copy)
+    for (const order of this.context.book.inSlot(slot)) {
+      const memory = this.#memories.get(order.uid)
+      if (!memory || !isMarkedFor(copy, order, this.context.self)) continue
+      memory.lastCopy = copy.state
+      if (hasLeft) memory.seenToGo = copy.state.uid
+    }
+    this.#queue.add(slot)
   }
 
   async stop(): Promise<void> {
@@ -72,8 +94,12 @@ export class OrderWorker {
 
   #onOrder(next: HeldOrder | undefined, previous: HeldOrder | undefined): void {
     this.context.book.replace(previous, next)
-    if (previous && !next) this.#memories.delete(previous.uid)
     const order = (next ?? previous) as HeldOrder
+    const memory = this.#memories.get(order.uid) ?? new OrderMemory(this.context.timings)
+    if (!jsonEqual(termsOf(next), termsOf(previous))) memory.arrivedAt = performance.now()
+    if (next) this.#memories.set(order.uid, memory)
+    else this.#memories.delete(order.uid)
+    this.listener.orderChanged(next, previous)
     this.#queue.add(slotOfOrder(order))
     // Objects wait for their namespace on the way in, and it waits for them on the way out.
     if (isForNamespace(order)) this.revisitNamespace(order.spec.namespace)
@@ -93,15 +119,15 @@ export class OrderWorker {
     if (hasCode(this.orders.failure?.error, 401, 403)) return
     if (!watches.namespaces.listed || negotiator.version === undefined) return
 
-    const rank = ({ spec }: HeldOrder) => Number(spec.action !== 'Delete')
+    const rank = ({ spec }: HeldOrder) => Number(!isRemoval(spec))
     const delays: number[] = []
     for (const { uid } of book.inSlot(slot).sort((a, b) => rank(a) - rank(b))) {
-      const order = this.orders.items.get(uid)
-      if (!order) continue
-      const memory = this.#memories.get(uid) ?? new OrderMemory(this.context.timings)
-      this.#memories.set(uid, memory)
+      const [order, memory] = [this.orders.items.get(uid), this.#memories.get(uid)]
+      if (!order || !memory) continue
       const { outcome, done, againInMs } = await this.#carryOut(order, memory)
-      const heard = done ? await this.context.hub.confirmDelete(order) : await this.#report(order, memory, outcome)
+      // The Delivery is the only lasting proof that such work has run.
+      if (outcome) outcome.copy ??= vanishedWork(order, memory)
+      const heard = done ? await this.context.hub.confirmRemoval(order) : await this.#report(order, memory, outcome)
       // A replaced order normally arrives by itself, but a proxy may have given that answer too.
       if (!heard) delays.push(this.context.timings.maxRetryMs)
       if (againInMs !== undefined) delays.push(againInMs)
@@ -113,8 +139,12 @@ export class OrderWorker {
     const { context } = this
     const { action } = order.spec
     const address = addressOf(order, context)
-    if (typeof address !== 'object') return { done: address === 'absent' && action === 'Delete' }
-    if (action === 'Delete') return carryOutDelete(context, order, address, memory)
+    if (typeof address !== 'object') return { done: address === 'absent' && isRemoval(order.spec) }
+    if (!isForNamespace(order) && address.endpoint.namespaced !== (address.namespace !== '')) {
+      const message = `the kind is ${address.endpoint.namespaced ? 'namespaced' : 'cluster-scoped'} on the cluster, unlike on the hub`
+      return isRemoval(order.spec) ? { done: true } : { outcome: { phase: 'Blocked', reason: 'OtherScope', message } }
+    }
+    if (isRemoval(order.spec)) return carryOutRemoval(context, order, address, memory)
     if (action === 'Hold') return observeHeld(context, order, address, memory)
 
     // A body in another version was rendered before the last negotiation, and the hub is about to replace it.

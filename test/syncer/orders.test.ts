@@ -6,7 +6,7 @@ import { clone } from '../../src/runtime/json.js'
 import { summarize } from '../../syncer/cluster/copy.js'
 import { undeclaredFields } from '../../syncer/fields/paths.js'
 import { FieldProber } from '../../syncer/fields/prober.js'
-import { planNamespaceDelete } from '../../syncer/orders/delete.js'
+import { planNamespaceRemoval } from '../../syncer/orders/remove.js'
 import { isNews, refusal } from '../../syncer/orders/outcome.js'
 import { fingerprintOf, isIntact, outcomeOf, receiptOf, stillStands, verdictOf } from '../../syncer/orders/receipt.js'
 import { clash, entryBarrier, isMarkedFor, isOurs, namespaceBarrier } from '../../syncer/orders/standing.js'
@@ -26,7 +26,7 @@ t.test('whose a copy is', async (t) => {
   const judge = (marks, order) => [isOurs(aCopy(marks), order, self), isMarkedFor(aCopy(marks), order, self)]
   t.strictSame(judge({ targetUID: 'target', sourceUID: 'source' }, anOrder()), [true, true])
   t.strictSame(judge({}, anOrder()), [false, false])
-  t.strictSame(judge({}, reported), [true, false], 'a stripped copy is repaired, but not deleted')
+  t.strictSame(judge({}, reported), [true, false], 'a stripped copy is known by its UID')
   t.strictSame(judge({ targetUID: 'other', sourceUID: 'source' }, reported), [false, false])
 
   const earlier = aCopy({ targetUID: 'target', sourceUID: 'earlier' })
@@ -59,7 +59,7 @@ t.test('which namespaces may be entered', async (t) => {
 t.test('a namespace goes last, and passes to a successor', async (t) => {
   const order = anOrder({ kind: 'Namespace', action: 'Delete' })
   const plan = (...others) => {
-    const result = planNamespaceDelete(order, [order, ...others])
+    const result = planNamespaceRemoval(order, [order, ...others])
     return result ? (result.outcome?.reason ?? 'kept') : 'deleted'
   }
   t.equal(plan(), 'deleted')
