@@ -7,6 +7,7 @@ import { kubeconfigText } from '../../src/runtime/kubeconfig.js'
 import { type AuditedWrite, prepareAuditLog, readAuditLog } from './audit-log.js'
 import { type Child, freePort, removeDir, scratchDir, startProcess } from './process.js'
 import { type Requester, requesterFor } from './requester.js'
+import { defaultSyncerRules, grantRights } from './syncer-rights.js'
 import { type Release, toolPath } from './tools.js'
 
 export interface ControlPlaneOptions {
@@ -24,7 +25,7 @@ export interface ControlPlane {
   /** The user `admin`. */
   token: string
   kubeconfig: string
-  /** The user `syncer`, as powerful as the admin, whose writes can be told apart. */
+  /** The user `syncer`, with the rights that a manifest gives the syncer of a target with default settings. */
   syncerToken: string
   syncerKubeconfig: string
   request: Requester['request']
@@ -56,7 +57,8 @@ async function writeCredentials(dir: string, url: string) {
   write('serving.crt', serving.certificate)
   write('serving.key', serving.key)
   write('accounts.key', privateKey.export({ type: 'sec1', format: 'pem' }).toString())
-  write('tokens.csv', users.map(({ name, token }) => `${token},${name},${name},system:masters\n`).join(''))
+  const groupOf = (name: string) => (name === 'syncer' ? 'syncers' : 'system:masters')
+  write('tokens.csv', users.map(({ name, token }) => `${token},${name},${name},${groupOf(name)}\n`).join(''))
   const [admin, syncer] = users
   return { ca, admin, syncer }
 }
@@ -146,10 +148,12 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     removeDir(dir)
   }
 
-  await start().catch(async (error) => {
-    await stop()
-    throw error
-  })
+  await start()
+    .then(() => grantRights(request, 'syncer', defaultSyncerRules()))
+    .catch(async (error) => {
+      await stop()
+      throw error
+    })
   return {
     url,
     ca,

@@ -8,9 +8,9 @@ import { requesterFor } from './requester.js'
 
 const syncerMain = fileURLToPath(new URL('../../syncer/main.ts', import.meta.url))
 
-export function startSyncerProcess(hubKubeconfig: string, clusterKubeconfig: string) {
+export function startSyncerProcess(hubKubeconfig: string, clusterKubeconfig: string, nodeFlags: string[] = []) {
   const flags = ['--hub-kubeconfig', hubKubeconfig, '--cluster-kubeconfig', clusterKubeconfig]
-  return startProcess(process.execPath, ['--import', import.meta.resolve('tsx'), syncerMain, ...flags])
+  return startProcess(process.execPath, [...nodeFlags, '--import', import.meta.resolve('tsx'), syncerMain, ...flags])
 }
 
 /** `cellplane serve`. After `kill`, `start` brings it back on the same folder and port. */

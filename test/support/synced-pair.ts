@@ -1,26 +1,23 @@
-/** A hub and a real cluster with a syncer between them, whose connections pass through proxies. */
+/** A workspace whose every namespace goes to one target, and ways to look at both sides. */
 import { randomUUID } from 'node:crypto'
-import { createLogger } from '../../src/runtime/log.js'
-import { startSyncer, type Syncer } from '../../syncer/syncer.js'
-import type { ControlPlane } from './control-plane.js'
 import { eventually } from './eventually.js'
-import type { TestHub } from './hub.js'
-import { startProxy } from './loopback.js'
+import { TARGETS } from './fake-syncer.js'
 import type { Requester } from './requester.js'
-
-const TARGETS = '/apis/workload.kcp.io/v1alpha1/synctargets'
-const timings = { firstRetryMs: 20, maxRetryMs: 200, maxAttemptMs: 300, soundMs: 200, patienceMs: 1000 }
 
 const GROUP_VERSIONS = {
   deployments: 'apis/apps/v1',
+  statefulsets: 'apis/apps/v1',
+  replicasets: 'apis/apps/v1',
   jobs: 'apis/batch/v1',
   horizontalpodautoscalers: 'apis/autoscaling/v1',
+  overrides: 'apis/cellplane.dev/v1alpha1',
   deliveries: 'apis/cellplane.dev/v1alpha1',
 }
 
 /** Objects of one namespace, named as in `configmaps/a`. Writes throw unless they succeed. */
-function objectsIn(request: Requester['request'], namespace: string) {
-  const pathOf = (name: string) => `/${GROUP_VERSIONS[name.split('/')[0]] ?? 'api/v1'}/namespaces/${namespace}/${name}`
+export function objectsIn(request: Requester['request'], namespace: string, groupVersions = {}) {
+  const prefixes = { ...GROUP_VERSIONS, ...groupVersions }
+  const pathOf = (name: string) => `/${prefixes[name.split(/[/?]/)[0]] ?? 'api/v1'}/namespaces/${namespace}/${name}`
   async function get(name: string) {
     const { code, body } = await request('GET', pathOf(name))
     return code === 404 ? undefined : succeeded({ code, body })
@@ -29,7 +26,7 @@ function objectsIn(request: Requester['request'], namespace: string) {
     get,
     create: async (resource: string, object: object) => succeeded(await request('POST', pathOf(resource), object)),
     patch: async (name: string, patch: object) => succeeded(await request('PATCH', pathOf(name), patch)),
-    delete: async (name: string) => succeeded(await request('DELETE', pathOf(name))),
+    delete: async (name: string, options?: object) => succeeded(await request('DELETE', pathOf(name), options)),
     /** The object, once it exists and passes the check. */
     until: (name: string, check = (object): unknown => object) =>
       eventually(`${namespace}/${name} passes ${check}`, async () => {
@@ -45,36 +42,32 @@ export function succeeded({ code, body }) {
   return body
 }
 
-export async function syncPair(hub: TestHub, cluster: ControlPlane) {
-  const { request } = hub
-  succeeded(
-    await request('POST', TARGETS, {
-      apiVersion: 'workload.kcp.io/v1alpha1',
-      kind: 'SyncTarget',
-      metadata: { name: 'edge' },
-    }),
-  )
-  const placement = {
-    apiVersion: 'scheduling.kcp.io/v1alpha1',
-    kind: 'Placement',
-    metadata: { name: 'all' },
-    spec: { namespaceSelector: {} },
+export const PLACEMENTS = '/apis/scheduling.kcp.io/v1alpha1/placements'
+
+/** The oldest release has the most habits of its own. The other options are those of the fleet's `join`. */
+export async function syncPair(t, fleet, { release = '1.20', hub = fleet.hub, ...options } = {}) {
+  const workspace = await hub.workspace()
+  const { request } = workspace
+  const joined = await fleet.join(t, workspace, 'edge', release, options)
+  const { cluster, toHub, toCluster } = joined
+
+  /** Places all of a workspace's namespaces on the target, and gives a function that makes one. */
+  async function admit(tenant) {
+    const placement = { apiVersion: 'scheduling.kcp.io/v1alpha1', kind: 'Placement', metadata: { name: 'all' } }
+    const spec = { namespaceSelector: {}, locationWorkspace: workspace.path }
+    succeeded(await tenant.request('POST', PLACEMENTS, { ...placement, spec }))
+    return (options = {}) => namespaceIn(tenant, options)
   }
-  succeeded(await request('POST', '/apis/scheduling.kcp.io/v1alpha1/placements', placement))
-  const { server, token } = succeeded(await request('POST', `${TARGETS}/edge/token`, {}))
-  const toHub = await startProxy({ url: server, ca: hub.endpoint.ca, token })
-  const toCluster = await startProxy({ ...cluster, token: cluster.syncerToken })
+  const namespace = await admit(workspace)
 
-  const logs: string[] = []
-  const log = createLogger((line) => logs.push(line) && process.env.CELLPLANE_TEST_LOG && process.stderr.write(line))
-  const options = { hub: toHub.connection, cluster: toCluster.connection, log, timings, namespace: 'agent' }
-  let syncer: Syncer | undefined
-  const start = (extra = {}) => void (syncer = startSyncer({ ...options, timings: { ...timings, ...extra } }))
-  const stop = async () => syncer?.stop()
-
-  async function namespace(name: string) {
-    succeeded(await request('POST', '/api/v1/namespaces', { metadata: { name } }))
-    const onHub = objectsIn(request, name)
+  /** With `existing`, someone else has made one of that name on the cluster. */
+  async function namespaceIn(
+    { request },
+    { name = fleet.unique('pair'), existing = false, groupVersions = {}, ...metadata },
+  ) {
+    if (existing) succeeded(await cluster.request('POST', '/api/v1/namespaces', { metadata: { name } }))
+    succeeded(await request('POST', '/api/v1/namespaces', { metadata: { name, ...metadata } }))
+    const onHub = objectsIn(request, name, groupVersions)
     /** The status of an object's newest Delivery, once it passes the check. */
     const delivered = (kind: string, object: string, check = (status): unknown => status.phase === 'Synced') =>
       eventually(`the Delivery of ${kind} ${name}/${object} passes ${check}`, async () => {
@@ -85,14 +78,18 @@ export async function syncPair(hub: TestHub, cluster: ControlPlane) {
         if (statuses.length !== 1 || !check(statuses[0])) throw new Error(JSON.stringify(statuses))
         return statuses[0]
       })
-    return { onHub, onCluster: objectsIn(cluster.request, name), delivered }
+    const onCluster = objectsIn(cluster.request, name, groupVersions)
+    return { name, onHub, onCluster, delivered, writesDuring: (action?: () => unknown) => writesDuring(name, action) }
   }
 
-  const sentinel = await namespace('sentinel')
-  await sentinel.onHub.create('configmaps', { metadata: { name: 'sentinel' } })
+  let sentinel
 
   /** Takes a change to the cluster and an undoing of it back again, and with them whatever was already on its way. */
   async function roundTrip() {
+    if (!sentinel) {
+      sentinel = await namespace()
+      await sentinel.onHub.create('configmaps', { metadata: { name: 'sentinel' } })
+    }
     const data = { turn: randomUUID() }
     const arrived = () => sentinel.onCluster.until('configmaps/sentinel', (copy) => copy.data?.turn === data.turn)
     await sentinel.onHub.patch('configmaps/sentinel', { data })
@@ -114,9 +111,20 @@ export async function syncPair(hub: TestHub, cluster: ControlPlane) {
       .map(({ method, url }) => `${method} ${url}`)
   }
 
-  const target = async () => succeeded(await request('GET', `${TARGETS}/edge`))
-  const close = () => stop().then(() => Promise.all([toHub.stop(), toCluster.stop()]))
-  const restart = (extra = {}) => stop().then(() => start(extra))
-  start()
-  return { options, toHub, toCluster, logs, start, stop, restart, close, namespace, roundTrip, writesDuring, target }
+  /** The target's condition of this type, once its message matches. */
+  const untilCondition = (type: string, pattern: RegExp) =>
+    eventually(`${type} says ${pattern}`, async () => {
+      const found = (await joined.target()).status.conditions.find((condition) => condition.type === type)
+      if (!pattern.test(found?.message ?? '')) throw new Error(JSON.stringify(found))
+      return found
+    })
+  const untilStatus = (check) =>
+    eventually(`the target's status passes ${check}`, async () => {
+      const { status } = await joined.target()
+      if (!check(status)) throw new Error(JSON.stringify({ ...status, syncedResources: undefined }))
+      return status
+    })
+  const setSpec = async (spec: object) => succeeded(await request('PATCH', `${TARGETS}/edge`, { spec }))
+  const restart = (options = {}) => joined.stop().then(() => joined.start(options))
+  return { ...joined, workspace, restart, admit, namespace, roundTrip, untilCondition, untilStatus, setSpec }
 }
