@@ -126,9 +126,9 @@ t.test('--version prints the version of the package, and the manual names every 
 
   async function wordsOf(command) {
     const { stdout } = await attempt([...command, '--help'])
-    const names = /^Commands:\n(.*?)(\n\n|$(?!\n))/ms.exec(stdout)?.[1].match(/(?<=^  )(?!help)[a-z]+/gm) ?? []
+    const names = /^Commands:\n(.*?)(\n\n|$(?!\n))/ms.exec(stdout)?.[1].match(/(?<=^ {2})(?!help)[a-z]+/gm) ?? []
     const below = await Promise.all(names.map((name) => wordsOf([...command, name])))
-    return [command.join(' '), ...stdout.match(/(?<=^  (-\w, )?)--[\w-]+/gm), ...below.flat()]
+    return [command.join(' '), ...stdout.match(/(?<=^ {2}(-\w, )?)--[\w-]+/gm), ...below.flat()]
   }
   const words = await wordsOf([])
   t.ok(words.includes('target remove') && words.includes('--keep-workloads'))

@@ -94,6 +94,8 @@ function manifestsOf(value: unknown, source: string): Manifest[] {
   if (missing) throw problem(source, `${missing} is missing, or is not text`)
   if (hasText(value, 'metadata', 'name') || hasText(value, 'metadata', 'generateName'))
     return [{ source, object: value }]
+  if (Array.isArray(value.items))
+    throw problem(source, `it has items, but its kind is ${JSON.stringify(value.kind)}, not "List"`)
   throw problem(source, 'metadata.name is missing, or is not text')
 }
 

@@ -52,6 +52,10 @@ export default {
         json({ kind: 'List', items: [a, { ...b, metadata: { name: 7 } }] }),
         ', document 1, item 2: metadata.name is missing, or is not text',
       ],
+      [
+        json({ apiVersion: 'v1', kind: 'list', items: [a] }),
+        ', document 1: it has items, but its kind is "list", not "List"',
+      ],
       ['just text', ', document 1: expected an object with apiVersion, kind and metadata'],
       ['kind: Kustomization', ', document 1: pipe the output of `kubectl kustomize` into `-f -`'],
       [stringify(a) + stringify(b), ': document 1 has "kind" twice; put a line with --- between objects'],

@@ -21,7 +21,7 @@ export default {
       'Ready',
       `${hub.url}/clusters/root:team:web`,
     ])
-    t.match(await cellplane('--context root ws tree'), /^root\n(.*\n)*[├└]── team\n[│ ]   └── web\n/)
+    t.match(await cellplane('--context root ws tree'), /^root\n(.*\n)*[├└]── team\n[│ ] {3}└── web\n/)
 
     const printed = join(folder, 'printed')
     writeFileSync(printed, await cellplane('ws kubeconfig web'))
