@@ -36,7 +36,14 @@ const issuer = createServer({ cert, key }, ({ url }, response) => {
 await once(issuer, 'listening')
 const issuerUrl = `https://127.0.0.1:${issuer.address().port}`
 
-const oidc = { issuerUrl, clientId: 'hub', caFile, usernamePrefix: '-', groupsClaim: 'teams', requiredClaims: { org: 'acme' } }
+const oidc = {
+  issuerUrl,
+  clientId: 'hub',
+  caFile,
+  usernamePrefix: '-',
+  groupsClaim: 'teams',
+  requiredClaims: { org: 'acme' },
+}
 const hub = await startHubWithUsers(['alice'], { authentication: { clientCaFile: caFile, oidc } })
 t.teardown(() => Promise.all([hub.stop(), issuer.close()]))
 
@@ -52,7 +59,14 @@ async function atTime<T>(offsetMs: number, run: () => Promise<T>): Promise<T> {
   return run().finally(() => (Date.now = now))
 }
 
-const idClaims = (changes?) => ({ iss: issuerUrl, aud: 'hub', sub: 'dana', org: 'acme', exp: Date.now() / 1000 + 600, ...changes })
+const idClaims = (changes?) => ({
+  iss: issuerUrl,
+  aud: 'hub',
+  sub: 'dana',
+  org: 'acme',
+  exp: Date.now() / 1000 + 600,
+  ...changes,
+})
 const idToken = (changes?, { kid, privateKey } = published[0]) =>
   new SignJWT(idClaims(changes)).setProtectedHeader({ alg: 'ES256', kid }).sign(privateKey)
 
@@ -70,7 +84,7 @@ t.test('a token file', async (t) => {
   t.strictSame(await whoIs(hub.as('alice')), { username: 'alice', uid: 'uid-alice', groups: ['system:authenticated'] })
   t.equal(await whoIs(hub.as('alic')), 401)
 
-  const file = parseTokenFile('\ufeff"one",ann,1,"dev, ops"\r\n\r\n# two is new\r\ntwo, "B, ""b""" ,\r\n')
+  const file = parseTokenFile('\ufeff"one",ann,1,"dev, ops"\r\n\r\n,,,\r\n# two is new\r\ntwo, "B, ""b""" ,\r\n')
   t.strictSame(file.credentialOf('one').user, { name: 'ann', uid: '1', groups: ['dev', 'ops', 'system:authenticated'] })
   t.equal(file.credentialOf('two').user.name, 'B, "b"')
   const faults = {
@@ -79,6 +93,7 @@ t.test('a token file', async (t) => {
     'a,b,c\na,d,e': 'line 2: an earlier line has the same token',
     'a,b,c,"dev': 'line 1: a quote is misplaced or never closed',
     ',b,c': 'line 1: the token must be printable ASCII without spaces',
+    'Token,User,UID': 'line 1: the file must have no header',
     'a,,c': 'line 1: the user name is empty',
     'a\0,\0b\0': 'it is not UTF-8 text',
   }
@@ -126,7 +141,8 @@ t.test("a ServiceAccount's token lives no longer than its account, its bound obj
   const robot = await account(request, 'robot')
   t.equal((await who(robot)).username, 'system:serviceaccount:default:robot')
   t.equal(await atTime(3_601_000, () => who(robot)), 401)
-  const review = (where) => must(where, 'POST', '/apis/authentication.k8s.io/v1/tokenreviews', { spec: { token: robot.token } })
+  const review = (where) =>
+    must(where, 'POST', '/apis/authentication.k8s.io/v1/tokenreviews', { spec: { token: robot.token } })
   t.match((await review(request)).status, { authenticated: true, audiences: [HUB_AUDIENCE] })
   t.notOk((await review(hub.request)).status.authenticated, 'another workspace does not vouch for it')
   await must(request, 'DELETE', robot.path)

@@ -10,7 +10,7 @@ const digestOf = (token: string) => createHash('sha256').update(token).digest('b
 
 function fieldsOf(line: string): string[] | undefined {
   const fields: string[] = []
-  for (FIELD.lastIndex = 0; ; ) {
+  for (FIELD.lastIndex = 0; ;) {
     const [match, quoted, plain = '', comma] = FIELD.exec(line) ?? []
     if (match === undefined) return undefined
     fields.push((quoted?.replaceAll('""', '"') ?? plain).trim())
@@ -22,6 +22,8 @@ function problemWith(fields: string[] | undefined): string | undefined {
   if (!fields) return 'a quote is misplaced or never closed'
   if (fields.length < 3) return 'it needs a token, a user name and a UID, separated by commas'
   if (fields.slice(4).some(Boolean)) return 'several groups go in one pair of quotes, as in "dev,ops"'
+  // A header would make a credential of a word that anyone can guess.
+  if (fields[0]?.toLowerCase() === 'token') return 'the file must have no header'
   if (!/^[!-~]+$/.test(fields[0] ?? '')) return 'the token must be printable ASCII without spaces'
   return fields[1] ? undefined : 'the user name is empty'
 }
@@ -30,8 +32,11 @@ function problemWith(fields: string[] | undefined): string | undefined {
 export function parseTokenFile(text: string): TokenSource {
   if (/[\0\ufffd]/.test(text)) throw new Error('it is not UTF-8 text')
   const users = new Map<string, User>()
-  for (const [index, line] of text.split(/\r\n?|\n/).map((line) => line.trim()).entries()) {
-    if (!line || line.startsWith('#')) continue
+  for (const [index, line] of text
+    .split(/\r\n?|\n/)
+    .map((line) => line.trim())
+    .entries()) {
+    if (/^(#|,*$)/.test(line)) continue
     const fields = fieldsOf(line)
     const [token = '', name = '', uid, groups = ''] = fields ?? []
     const problem = problemWith(fields) ?? (users.has(digestOf(token)) && 'an earlier line has the same token')
