@@ -1,5 +1,6 @@
+import { GROUP } from '../../apis/cellplane/names.js'
 import { apiVersionOf, type KubeObject } from '../../apis/meta.js'
-import type { Subject } from '../runtime/errors.js'
+import { ApiError, type Subject } from '../runtime/errors.js'
 import { clone } from '../runtime/json.js'
 import { coerceBuiltIn } from './coerce.js'
 import type { Kind, KindVersion, Scale } from './kind.js'
@@ -54,8 +55,21 @@ export function toStorage(kind: Kind, object: KubeObject): KubeObject {
   return converted
 }
 
+/** Marks, with the reason, an object that a conversion rule failed on, and so may lack fields. */
+export const CONVERSION_ERROR = `${GROUP}/conversion-error`
+
+/** What readers get where a rule fails, so that one object cannot hold up a list: the fields that need no rule. */
+export function unconverted({ apiVersion, version }: Api, original: KubeObject, error: unknown): KubeObject {
+  if (!(error instanceof ApiError)) throw error
+  const object = { ...clone(original), apiVersion }
+  pruneUnknown(object, version.schema())
+  object.metadata.annotations = { ...object.metadata.annotations, [CONVERSION_ERROR]: error.message }
+  return object
+}
+
 /** Converts an object of the storage version, which it leaves alone but may share parts with. */
-export function fromStorage({ kind, isStorage, version, apiVersion }: Api, object: KubeObject): KubeObject {
+export function fromStorage(api: Api, object: KubeObject): KubeObject {
+  const { kind, isStorage, version, apiVersion } = api
   if (isStorage) return object
   if (kind.custom && !version.conversion && version.schema() !== kind.versions[0].schema()) {
     const pruned = { ...clone(object), apiVersion }
@@ -63,7 +77,12 @@ export function fromStorage({ kind, isStorage, version, apiVersion }: Api, objec
     return pruned
   }
   if (!version.conversion) return { ...object, apiVersion }
-  const converted = { ...version.conversion.fromStorage(clone(object)), apiVersion }
-  if (!kind.custom) coerceBuiltIn(converted, version.schema())
-  return converted
+  try {
+    const converted = { ...version.conversion.fromStorage(clone(object)), apiVersion }
+    if (!kind.custom) coerceBuiltIn(converted, version.schema())
+    return converted
+  } catch (error) {
+    if (!kind.custom) throw error
+    return unconverted(api, object, error)
+  }
 }

@@ -10,8 +10,11 @@ export interface Address {
 /** Several objects: an unset cluster means all workspaces, and an unset or empty namespace all namespaces. */
 export type Scope = Partial<Pick<Address, 'cluster' | 'namespace'>>
 
+/** As much of a kind as its keys depend on. */
+export type Keyed = Pick<Kind, 'group' | 'plural' | 'identity' | 'namespaced'>
+
 /** Keys are `group/resource/identity/cluster/namespace/name`, so every list is a prefix scan. */
-export function prefixOf(kind: Kind, { cluster, namespace }: Scope): string {
+export function prefixOf(kind: Keyed, { cluster, namespace }: Scope): string {
   const ofKind = `${kind.group || 'core'}/${kind.plural}/${kind.identity ?? ''}/`
   if (cluster === undefined) return ofKind
   return namespace || !kind.namespaced ? `${ofKind}${cluster}/${namespace ?? ''}/` : `${ofKind}${cluster}/`

@@ -1,6 +1,6 @@
 import type { KubeObject, Labels } from '../../apis/meta.js'
 import type { Entry } from '../storage/store.js'
-import { fromStorage, storageApi, toStorage, type Api } from './api.js'
+import { fromStorage, storageApi, toStorage, unconverted, type Api } from './api.js'
 import { parseKey, type ParsedKey } from './keys.js'
 import type { Kind } from './kind.js'
 import { applySchemaDefaults, pruneUnknown } from './structural/index.js'
@@ -79,7 +79,7 @@ export class Stored<T extends KubeObject = KubeObject> {
 
   /** In the storage version, and the caller's own. */
   copy(): T {
-    const object = toStorage(this.kind, JSON.parse(Buffer.concat(this.#spliced(true)).toString()) as KubeObject)
+    const object = this.#converted()
     if (this.#schemaMayHaveChanged()) {
       const schema = storageApi(this.kind).version.schema()
       pruneUnknown(object, schema)
@@ -99,6 +99,15 @@ export class Stored<T extends KubeObject = KubeObject> {
   /** The same content under another revision, as a DELETED event shows it. */
   at(revision: number): Stored<T> {
     return new Stored(this.kind, { ...this.entry, revision })
+  }
+
+  #converted(): KubeObject {
+    const parse = () => JSON.parse(Buffer.concat(this.#spliced(true)).toString()) as KubeObject
+    try {
+      return toStorage(this.kind, parse())
+    } catch (error) {
+      return unconverted(storageApi(this.kind), parse(), error)
+    }
   }
 
   #readHeader(): Header {

@@ -1,4 +1,5 @@
 import { timestamp } from '../../../apis/meta.js'
+import { prefixOf } from '../../registry/keys.js'
 import type { Kind } from '../../registry/kind.js'
 import {
   CLEANUP_FINALIZER,
@@ -7,9 +8,12 @@ import {
   type Crd,
   type CrdNames,
 } from '../../registry/kinds/apiextensions/index.js'
+import { boundApiKind } from '../../registry/kinds/exports/records.js'
 import type { LocalClient } from '../../registry/local-client.js'
+import { discardAll } from '../../registry/unserved.js'
 import { jsonEqual } from '../../runtime/json.js'
 import type { Controller } from '../controller.js'
+import { syncableKindsIn } from '../exports/syncable.js'
 import { sweep } from '../sweep.js'
 import { planStatus } from './status.js'
 
@@ -22,12 +26,14 @@ async function settleNames(client: LocalClient, cluster: string, group: string):
   for await (const stored of client.scan(crdKind, { cluster })) {
     if (groupOf(stored.address.name) === group) crds.push(stored.object)
   }
+  if (crds.length === 0) return
+  const bound = (await syncableKindsIn(client, cluster)).filter((kind) => kind.group === group)
   crds.sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion))
   const held = new Map<string, CrdNames>(crds.map(({ metadata, status }) => [metadata.name, status.acceptedNames]))
   for (const crd of crds) {
     const { name } = crd.metadata
     held.delete(name)
-    const status = planStatus(crd, [...held.values()], timestamp())
+    const status = planStatus(crd, [...held.values(), ...bound], timestamp())
     if (!jsonEqual(status, crd.status)) await client.update(crdKind, cluster, { ...crd, status }, 'status')
     held.set(name, status.acceptedNames)
   }
@@ -42,12 +48,6 @@ async function terminate(client: LocalClient, cluster: string, name: string): Pr
   if (held.length === 0) await client.removeFinalizer(crdKind, address, CLEANUP_FINALIZER)
 }
 
-/** Nobody can reach the objects of a definition that has gone, as it does at once if its finalizer is taken away. */
-async function discardObjects(client: LocalClient, kind: Kind, cluster: string): Promise<void> {
-  for await (const { entry } of client.scan(kind, { cluster }))
-    await client.registry.store.delete(entry.key, entry.revision)
-}
-
 /** Grants CustomResourceDefinitions their names, and deletes their objects before they go. */
 export const crdController: Controller = {
   name: 'crds',
@@ -58,13 +58,17 @@ export const crdController: Controller = {
     const departed = new Map<string, Kind>()
     const leftovers = context.queue<[string, string]>(async ([cluster, identity]) => {
       const kind = departed.get(identity)
-      if (kind) await discardObjects(client, kind, cluster)
+      // Nobody can reach the objects of a definition that has gone, as it does at once if its finalizer is taken away.
+      if (kind) await discardAll(client.registry.store, prefixOf(kind, { cluster }))
       departed.delete(identity)
     })
     const terminating = new Set<string>()
 
     await context.observeEverything((_change, { cluster, group, resource }) => {
       if (terminating.has(`${cluster}/${resource}.${group}`)) deletions.add([cluster, `${resource}.${group}`])
+    })
+    await context.observe(boundApiKind, ({ cluster, name, previous }) => {
+      if (previous) groups.add([cluster, groupOf(name)])
     })
     await context.observe(crdKind, ({ cluster, name, current, previous }) => {
       groups.add([cluster, groupOf(name)])

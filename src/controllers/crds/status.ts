@@ -3,14 +3,14 @@ import {
   APPROVAL_ANNOTATION,
   approvalOf,
   isProtectedGroup,
+  kindNames,
+  resourceNames,
   type Crd,
   type CrdNames,
   type CrdStatus,
+  type Names,
 } from '../../registry/kinds/apiextensions/definition.js'
 import { condition, isTrue, withConditions } from '../../runtime/conditions.js'
-
-const resourceNames = ({ plural, singular, shortNames = [] }: CrdNames) => [plural, singular, ...shortNames]
-const kindNames = ({ kind, listKind }: CrdNames) => [kind, listKind]
 
 /** Each name that a definition asks for: where it could clash, and the reason given if it does. */
 const CLAIMS = [
@@ -22,7 +22,7 @@ const CLAIMS = [
 ] as const
 
 /** Grants each name that no other definition holds. In place of one that is taken, the name held so far stays. */
-function acceptNames({ spec, status }: Crd, taken: readonly CrdNames[]): { names: CrdNames; accepted: Condition } {
+function acceptNames({ spec, status }: Crd, taken: readonly Names[]): { names: CrdNames; accepted: Condition } {
   const names = { ...status.acceptedNames, categories: spec.names.categories }
   let accepted = condition('NamesAccepted', true, 'NoConflicts', 'no conflicts found')
   for (const [key, namesOf, reason] of CLAIMS) {
@@ -46,8 +46,8 @@ function approvalConditions(crd: Crd): Condition[] {
   return [condition(type, false, 'UnapprovedAnnotation', `not approved: ${JSON.stringify(text)}`)]
 }
 
-/** A definition's status, given the names that the others of its group hold. Once Established, it stays so. */
-export function planStatus(crd: Crd, taken: readonly CrdNames[], now: string): CrdStatus {
+/** A definition's status, given the names that the other resources of its group hold. Once Established, it stays so. */
+export function planStatus(crd: Crd, taken: readonly Names[], now: string): CrdStatus {
   const { status } = crd
   const { names, accepted } = acceptNames(crd, taken)
   const established =

@@ -5,6 +5,7 @@ import { leaseKind } from '../../registry/kinds/coordination/lease.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { isTrue, withConditions } from '../../runtime/conditions.js'
 import type { Controller, Queue } from '../controller.js'
+import { OfferSources } from '../exports/offer-sources.js'
 import { healthConditions, Liveness } from './health.js'
 import { planOffers } from './offers.js'
 import { refOf } from './read.js'
@@ -15,8 +16,11 @@ export const targetController = (hubUrl: string, silenceMs: number): Controller 
   async start(context) {
     const { client } = context
     const liveness = new Liveness(silenceMs)
+    const offers = new OfferSources(client)
     const queue: Queue<[string, string]> = context.queue(async (key) => {
       const [cluster, name] = key
+      const facts = await offers.gather(cluster, name)
+      if (!facts) return
       const lease = await client.get(leaseKind, { cluster, namespace: SYSTEM_NAMESPACE, name })
       await client.setStatus(syncTargetKind, { cluster, namespace: '', name }, (target) => {
         const { status } = target
@@ -25,7 +29,7 @@ export const targetController = (hubUrl: string, silenceMs: number): Controller 
         if (remainingMs > 0) queue.addAfter(key, remainingMs)
         const isHeard = remainingMs > 0
         const renewed = isHeard !== isTrue(status?.conditions, 'HeartbeatHealthy') && lease?.spec?.renewTime
-        const { syncedResources, conditions } = planOffers(target)
+        const { syncedResources, conditions } = planOffers(target, facts)
         return {
           ...status,
           syncedResources,
@@ -40,6 +44,7 @@ export const targetController = (hubUrl: string, silenceMs: number): Controller 
       })
     })
 
+    await offers.observe(context, (cluster, name) => queue.add([cluster, name]))
     let isStarting = true
     await context.observe(leaseKind, ({ cluster, namespace, name, current }) => {
       const uid = !isStarting && namespace === SYSTEM_NAMESPACE && current?.object.spec?.holderIdentity

@@ -3,16 +3,12 @@ import { condition, withConditions } from '../../../runtime/conditions.js'
 import { builtInVersion } from '../../built-in-version.js'
 import { column } from '../../columns.js'
 import type { Kind } from '../../kind.js'
-import { CLEANUP_FINALIZER, type Crd } from './definition.js'
+import { CLEANUP_FINALIZER, defaultNames, type Crd } from './definition.js'
 import { unknownFormats } from './schema-nodes.js'
 import { validateCrd, validateNames } from './validation.js'
 
 function defaults({ spec }: Crd): void {
-  const { names } = spec
-  if (names.kind) {
-    names.singular ||= names.kind.toLowerCase()
-    names.listKind ||= `${names.kind}List`
-  }
+  defaultNames(spec.names)
   spec.conversion ??= { strategy: 'None' }
 }
 
@@ -32,6 +28,7 @@ export const crdKind: Kind<Crd> = {
   hasStatus: true,
   updateNeedsVersion: true,
   finalizerOnDelete: CLEANUP_FINALIZER,
+  marksDeletionOnly: true,
   allowsBareFinalizers: true,
   generationOf: ({ spec }) => spec,
   defaults,
@@ -40,10 +37,7 @@ export const crdKind: Kind<Crd> = {
     recordStorageVersion(crd)
   },
   prepareUpdate: recordStorageVersion,
-  prepareDelete({ metadata, status }) {
-    // Unlike any other object, a definition keeps its generation and gets no grace period.
-    if (metadata.generation) metadata.generation--
-    delete metadata.deletionGracePeriodSeconds
+  prepareDelete({ status }) {
     const message = 'CustomResourceDefinition marked for deletion; CustomResource deletion will begin soon'
     const pending = condition('Terminating', true, 'InstanceDeletionPending', message)
     status.conditions = withConditions(status.conditions, [pending], timestamp())

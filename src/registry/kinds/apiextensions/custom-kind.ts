@@ -9,7 +9,7 @@ import { compareVersions } from '../../../runtime/api-versions.js'
 import { ageColumn } from '../../columns.js'
 import type { Column, Kind, KindVersion, Scale } from '../../kind.js'
 import { structuralSchema } from '../../structural/index.js'
-import type { Crd, CrdVersion } from './definition.js'
+import type { Crd, CrdSpec, CrdVersion } from './definition.js'
 import { compileJsonPath } from './json-path.js'
 
 type PrinterColumn = NonNullable<CrdVersion['additionalPrinterColumns']>[number]
@@ -63,7 +63,7 @@ function replicaErrors(object: KubeObject, keys: readonly string[]): FieldError[
     : []
 }
 
-function deprecationOf({ spec }: Crd, { name, deprecated, deprecationWarning }: CrdVersion): string | undefined {
+function deprecationOf(spec: CrdSpec, { name, deprecated, deprecationWarning }: CrdVersion): string | undefined {
   if (!deprecated) return undefined
   const nameIn = (version: string) => `${spec.group}/${version} ${spec.names.kind}`
   const candidates = (spec.versions ?? [])
@@ -73,14 +73,14 @@ function deprecationOf({ spec }: Crd, { name, deprecated, deprecationWarning }: 
   return deprecationWarning ?? `${nameIn(name)} is deprecated${best && best !== name ? `; use ${nameIn(best)}` : ''}`
 }
 
-function versionOf(crd: Crd, version: CrdVersion): KindVersion {
+function versionOf(spec: CrdSpec, version: CrdVersion): KindVersion {
   const scale = scaleOf(version)
   let schema: Schema | undefined
   return {
     name: version.name,
     schema: () => (schema ??= structuralSchema(version.schema?.openAPIV3Schema ?? {})),
     unserved: !version.served,
-    deprecation: deprecationOf(crd, version),
+    deprecation: deprecationOf(spec, version),
     hasStatus: version.subresources?.status !== undefined,
     scale,
     validate:
@@ -93,29 +93,33 @@ function versionOf(crd: Crd, version: CrdVersion): KindVersion {
   }
 }
 
-function describe(crd: Crd): Kind | undefined {
-  const { metadata, spec, status } = crd
-  const [storage, ...others] = (spec.versions ?? [])
+/** The kind that a valid spec describes. */
+export function customKind(spec: CrdSpec, identity: string | undefined): Kind {
+  const versions = (spec.versions ?? [])
     .toSorted((a, b) => Number(b.storage) - Number(a.storage))
-    .map((version) => versionOf(crd, version))
-  if (!storage || !isTrue(status.conditions, 'Established')) return undefined
-  const { group } = spec
-  const { plural } = spec.names
+    .map((version) => versionOf(spec, version))
   return {
-    ...status.acceptedNames,
-    group,
-    plural,
+    ...spec.names,
+    group: spec.group,
     namespaced: spec.scope === 'Namespaced',
-    versions: [storage, ...others],
-    identity: metadata.uid,
+    versions: versions as [KindVersion, ...KindVersion[]],
+    identity,
     custom: true,
     updateNeedsVersion: true,
     // Where status has a subresource, a write that can raise the generation has left it as it was.
     generationOf: ({ apiVersion, kind, metadata, ...content }) => content,
+  }
+}
+
+function describe({ metadata, spec, status }: Crd): Kind | undefined {
+  if (!isTrue(status.conditions, 'Established')) return undefined
+  const { plural } = spec.names
+  return {
+    ...customKind({ ...spec, names: { ...status.acceptedNames, plural } }, metadata.uid),
     prepareCreate({ metadata: { name } }) {
       if (!metadata.deletionTimestamp) return
       throw errors.forbidden(
-        { group, resource: plural, name },
+        { group: spec.group, resource: plural, name },
         'create not allowed while custom resource definition is terminating',
       )
     },

@@ -5,8 +5,12 @@ import type {
 } from '@kubernetes/client-node'
 import type { Condition, KubeObject, Wire } from '../../../../apis/meta.js'
 import type { Schema } from '../../../../schemas/schema.js'
+import type { Kind } from '../../kind.js'
 
 export type CrdNames = Wire<V1CustomResourceDefinitionNames>
+
+/** What a definition and a Kind alike are called. */
+export type Names = Pick<Kind, 'plural' | 'singular' | 'shortNames' | 'kind' | 'listKind'>
 
 export interface CrdVersion extends Omit<Wire<V1CustomResourceDefinitionVersion>, 'schema'> {
   schema?: { openAPIV3Schema?: Schema }
@@ -18,8 +22,10 @@ export interface CrdStatus {
   storedVersions?: string[]
 }
 
+export type CrdSpec = Omit<Wire<V1CustomResourceDefinitionSpec>, 'versions'> & { versions?: CrdVersion[] }
+
 export interface Crd extends KubeObject {
-  spec: Omit<Wire<V1CustomResourceDefinitionSpec>, 'versions'> & { versions?: CrdVersion[] }
+  spec: CrdSpec
   status: CrdStatus
 }
 
@@ -40,3 +46,13 @@ export function approvalOf({ metadata }: Crd): 'approved' | 'bypassed' | 'missin
       ? 'approved'
       : 'invalid'
 }
+
+export function defaultNames(names: CrdNames): void {
+  if (!names.kind) return
+  names.singular ||= names.kind.toLowerCase()
+  names.listKind ||= `${names.kind}List`
+}
+
+/** Within a group, no two resources may share one of these names. */
+export const resourceNames = ({ plural, singular, shortNames = [] }: Names) => [plural, singular, ...shortNames]
+export const kindNames = ({ kind, listKind }: Names) => [kind, listKind]

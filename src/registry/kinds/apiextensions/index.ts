@@ -1,3 +1,10 @@
 export { crdKind } from './crd.js'
 export { kindOfCrd } from './custom-kind.js'
-export { CLEANUP_FINALIZER, type Crd, type CrdNames, type CrdStatus, type CrdVersion } from './definition.js'
+export {
+  CLEANUP_FINALIZER,
+  type Crd,
+  type CrdNames,
+  type CrdSpec,
+  type CrdStatus,
+  type CrdVersion,
+} from './definition.js'

@@ -9,6 +9,7 @@ import {
   isProtectedGroup,
   type Crd,
   type CrdNames,
+  type CrdSpec,
   type CrdVersion,
 } from './definition.js'
 import { validateVersionParts } from './version-parts.js'
@@ -31,6 +32,8 @@ const RESERVED_GROUPS = new Set([
     'storage',
   ].map((name) => `${name}.k8s.io`),
 ])
+
+export const isReservedGroup = (group: string): boolean => !group.includes('.') || RESERVED_GROUPS.has(group)
 
 const LONGEST_WARNING = 256
 
@@ -92,7 +95,7 @@ function validateVersions(versions: CrdVersion[] | undefined): FieldError[] {
   )
 }
 
-function validateConversion({ conversion }: Crd['spec']): FieldError[] {
+function validateConversion({ conversion }: CrdSpec): FieldError[] {
   const path = 'spec.conversion'
   if (conversion?.strategy === 'Webhook') {
     const advice = 'set the strategy to None, and describe the conversion in an APIConversion'
@@ -144,6 +147,19 @@ function validateChange({ spec }: Crd, { spec: old, status }: Crd): FieldError[]
   )
 }
 
+/** Checks all that a spec says about an API, but its group. */
+export async function validateApi(spec: CrdSpec, old?: CrdSpec): Promise<FieldError[]> {
+  const { names } = spec
+  return collect(
+    requiredOneOf(spec.scope, 'spec.scope', ['Cluster', 'Namespaced']),
+    validateVersions(spec.versions),
+    (['plural', 'singular', 'kind', 'listKind'] as const).flatMap((key) => present(names[key], `spec.names.${key}`)),
+    validateNames(names, 'spec.names'),
+    await validateVersionParts(spec.versions ?? [], old?.versions),
+    validateConversion(spec),
+  )
+}
+
 export async function validateCrd(crd: Crd, old?: Crd): Promise<FieldError[]> {
   const { metadata, spec } = crd
   const { names, group } = spec
@@ -154,12 +170,7 @@ export async function validateCrd(crd: Crd, old?: Crd): Promise<FieldError[]> {
       metadata.name !== `${names.plural}.${group}` &&
       invalid('metadata.name', metadata.name, 'must be spec.names.plural+"."+spec.group'),
     group ? nameErrors(group, 'spec.group', groupProblems) : required('spec.group'),
-    requiredOneOf(spec.scope, 'spec.scope', ['Cluster', 'Namespaced']),
-    validateVersions(spec.versions),
-    (['plural', 'singular', 'kind', 'listKind'] as const).flatMap((key) => present(names[key], `spec.names.${key}`)),
-    validateNames(names, 'spec.names'),
-    await validateVersionParts(spec.versions ?? [], old?.spec.versions),
-    validateConversion(spec),
+    await validateApi(spec, old?.spec),
     old && validateChange(crd, old),
     validateStoredVersions(crd),
     validateApproval(crd, old),

@@ -1,0 +1,15 @@
+import type { Entry, Store } from '../storage/store.js'
+
+/** Settles once what a key holds, or its absence, counts as a change, or on abort. */
+export async function untilChanged(
+  store: Store,
+  key: string,
+  hasChanged: (entry?: Entry) => boolean,
+  signal: AbortSignal,
+): Promise<void> {
+  const revision = await store.revision()
+  if (hasChanged(await store.get(key))) return
+  for await (const changes of store.watch(key, revision, { signal })) {
+    if (changes.some(({ current }) => hasChanged(current))) return
+  }
+}
