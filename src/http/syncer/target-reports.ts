@@ -1,6 +1,6 @@
 /** What a syncer says about its cluster: who it is, that it is alive, and what it has negotiated. */
 import { SYSTEM_NAMESPACE } from '../../../apis/cellplane/names.js'
-import type { FieldFinding, Negotiated, TargetReport } from '../../../apis/cellplane/syncer-protocol.js'
+import type { FieldFinding, ImportedApi, Negotiated, TargetReport } from '../../../apis/cellplane/syncer-protocol.js'
 import { timestamp, type Condition, type GroupResource } from '../../../apis/meta.js'
 import {
   addressOfTarget,
@@ -23,6 +23,7 @@ import { jsonEqual } from '../../runtime/json.js'
 export interface ReportKeepers {
   client: LocalClient
   shapes: ShapeShelf
+  recordImports(this: void, ref: TargetRef, imports: ImportedApi[]): Promise<void>
 }
 
 const LONGEST_MESSAGE = 4096
@@ -108,7 +109,7 @@ async function recordFindings(client: LocalClient, ref: TargetRef, findings: Fie
 
 /** Keeps only what answers an offer or a request of the hub, so that a syncer cannot fill the store. */
 export async function recordTargetReport(
-  { client, shapes }: ReportKeepers,
+  { client, shapes, recordImports }: ReportKeepers,
   ref: TargetRef,
   target: SyncTarget,
   report: TargetReport,
@@ -120,5 +121,6 @@ export async function recordTargetReport(
       now.metadata.uid === ref.uid ? statusAfter(now, report) : now.status,
     ),
   )
+  if (report.imports) await recordImports(ref, among(target.spec.importedAPIs ?? [], report.imports))
   if (report.findings) await recordFindings(client, ref, among(offers, report.findings))
 }

@@ -1,5 +1,6 @@
 import { holdWhileCopiesRemain } from '../../controllers/deliveries/admission.js'
 import { deliveryController } from '../../controllers/deliveries/index.js'
+import { recordImports } from '../../controllers/exports/imports.js'
 import { kindOfOffer } from '../../controllers/exports/syncable.js'
 import { targetController } from '../../controllers/targets/index.js'
 import { shapeController } from '../../controllers/targets/shapes.js'
@@ -39,6 +40,7 @@ export const deliveries: Feature = {
           timers,
           index,
           shapes,
+          recordImports: (ref, imports) => recordImports(client, ref, imports),
           kindOfOffer: (cluster, offer) => kindOfOffer(client, cluster, offer),
         }),
       },
