@@ -27,7 +27,7 @@ async function withTargets(t, specs) {
 }
 
 /** Reports the order as applied, once it passes the check, with all its replicas ready. */
-const serve = (syncer, kind, name, check = (_object) => true) =>
+const serve = (syncer, kind, name, check: (object) => boolean = () => true) =>
   eventually(`${syncer.name} serves ${name}`, async () => {
     const order = await syncer.orderFor(kind, name)
     const { apiVersion, spec } = order.body.object
@@ -94,7 +94,8 @@ t.test('a target that would lose a field is passed over, however much room it ha
     metadata: { name: 'web' },
     spec,
   })
-  t.strictSame((await app.assignment(Boolean)).targets, ['small'])
+  const { targets, rejected } = await app.assignment(Boolean)
+  t.strictSame([targets, rejected.map(({ reason }) => reason)], [['small'], ['WouldLoseFields', 'NotNeeded']])
 })
 
 t.test('a drain brings divided replicas up before it takes any away, and says what it waits for', async (t) => {
@@ -158,7 +159,7 @@ t.test('annotations choose targets, and doubtful ones are warned of', async (t) 
   await app.placement((status) => status?.phase === 'Unbound')
   t.equal(await warning(jobs, job('alone')), undefined)
   await app.runsOn('a')
-  t.notMatch((await warning(app.deployments, naming('pinned', 'b'))) ?? '', 'cannot choose')
+  t.equal(await warning(app.deployments, naming('pinned', 'b')), undefined)
   await b.orderFor('Deployment', 'pinned')
   t.notOk((await a.orders()).some(({ spec }) => spec.object.name === 'pinned' && spec.action === 'Apply'))
   t.match(await warning(app.deployments, naming('typo', 'a,nope')), 'names nope, which')

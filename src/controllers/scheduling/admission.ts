@@ -2,6 +2,7 @@
 import { annotations, isSystemNamespace } from '../../../apis/cellplane/names.js'
 import type { KubeObject } from '../../../apis/meta.js'
 import type { Placement } from '../../../apis/scheduling/placement.js'
+import type { LogicalCluster } from '../../../apis/tenancy/workspace.js'
 import type { User } from '../../registry/authority.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import { assignmentKind } from '../../registry/kinds/own/assignment.js'
@@ -20,7 +21,7 @@ import { goesToTargets } from './world.js'
 /** The command that binds the nearest targets which the user may use: the workspace's own, or an ancestor's. */
 async function bindCommand(client: LocalClient, user: User, home: string): Promise<string | undefined> {
   for (let cluster: string | undefined = home; cluster;) {
-    const workspace = await client.get(logicalClusterKind, logicalClusterAddress(cluster))
+    const workspace: LogicalCluster | undefined = await client.get(logicalClusterKind, logicalClusterAddress(cluster))
     const { done } = await client.scan(syncTargetKind, { cluster }).next()
     if (workspace && !done && (await mayBind(client.registry, user, home, cluster))) {
       return cluster === home ? 'cellplane bind compute' : `cellplane bind compute ${pathOf(workspace)}`

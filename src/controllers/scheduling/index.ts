@@ -28,7 +28,9 @@ const bearing = (target: SyncTarget | undefined) =>
     isTrue(target.status?.conditions, 'HeartbeatHealthy'),
   ]
 
-const CLAIMING = new Set(exportedKinds.filter(({ sync }) => sync?.holdsData).map((it) => `${it.group}/${it.plural}`))
+const CLAIMING = new Set(
+  exportedKinds.filter(({ sync }) => sync?.holdsData !== undefined).map((it) => `${it.group}/${it.plural}`),
+)
 
 /** Written too often to look at their namespace each time. */
 const NEVER_SYNCED = new Set(['/events', 'coordination.k8s.io/leases'])

@@ -35,8 +35,8 @@ export class Model {
   namespaces = {}
   targetsCluster = HOME
   isForbidden = false
-  lossesOf = (_namespace, _target) => 0
-  isReadyOn = (_namespace, _target) => true
+  lossesOf: (namespace: string, target: string) => number = () => 0
+  isReadyOn: (namespace: string, target: string) => boolean = () => true
   asked = []
 
   constructor(

@@ -67,14 +67,23 @@ function askAboutLosses(round: Round, tenancy: Tenancy, fresh: Candidate[], chos
   }
 }
 
-function whyPassedOver({ spec }: Policy, candidate: Candidate, chosen: Candidate[]): Rejection {
+const LOSSY = { reason: 'WouldLoseFields', message: 'when targets were chosen, it could not take every object whole' }
+
+/** Losses are known only while a choice is made, so the Assignment remembers them. */
+function lossyIn({ name, candidates }: Policy, { assignments, losses }: Tenancy): Set<Candidate> {
+  const remembered = assignments.get(name)?.rejected?.filter(({ reason }) => reason === LOSSY.reason)
+  const names = new Set(remembered?.map(({ target }) => target))
+  return new Set(candidates.filter(({ ref }) => losses.get(ref.uid) ?? names.has(ref.name)))
+}
+
+function whyPassedOver({ spec }: Policy, candidate: Candidate, chosen: Candidate[], isLossy: boolean): Rejection {
   for (const type of spec.spreadAcrossCells ?? []) {
     const rival = chosen.find((it) => sharedType([type], it, candidate))
     if (!rival) continue
     const message = `it shares the cell ${type}=${cellOf(candidate, type)} with ${rival.ref.name}`
     return { reason: 'SpreadConflict', message }
   }
-  return { reason: 'NotNeeded', message: 'the namespace has enough targets' }
+  return isLossy ? LOSSY : { reason: 'NotNeeded', message: 'the namespace has enough targets' }
 }
 
 function verdict({ spec }: Policy, count: number): Condition {
@@ -104,10 +113,10 @@ export function choose(round: Round, policy: Policy, tenancy: Tenancy): Choice {
   askAboutLosses(round, tenancy, fresh, chosen)
 
   const byName = (candidates: Candidate[]) => rankedBy(candidates, ({ ref }) => [ref.name])
-  const rivals = byName(chosen)
+  const [rivals, lossy] = [byName(chosen), lossyIn(policy, tenancy)]
   const rejected = byName(policy.candidates.filter((it) => !chosen.includes(it))).map((it) => ({
     target: it.ref.name,
-    ...(barred.get(it.ref.uid) ?? whyPassedOver(policy, it, rivals)),
+    ...(barred.get(it.ref.uid) ?? whyPassedOver(policy, it, rivals, lossy.has(it))),
   }))
   const scheduled = policy.isForbidden ? forbiddenCondition('Scheduled', policy) : verdict(policy, chosen.length)
   return { chosen, eligible: byName(eligible), barred, rejected, scheduled }

@@ -69,9 +69,11 @@ export function draftOf(round: Round, tenancy: Tenancy, name: string, policy?: P
   const divides = isDeciding ? policy?.spec.replicaScheduling === 'Divide' : old?.splits !== undefined
   const everyMember = [...tenancy.assignments.values()].flatMap(({ targetRefs }) => targetRefs)
   const withClaims = new Set(everyMember.filter(({ keepsClaims }) => keepsClaims).map(({ uid }) => uid))
+  // The author of a Placement that is gone is unknown, so the rights of those that remain decide.
+  const vouching = policy ? [policy] : round.policies
 
   const describe = (member: Member, { ref, target }: Candidate): Member => {
-    const held = ref.cluster !== round.cluster && !policy?.usable.has(ref.cluster)
+    const held = ref.cluster !== round.cluster && !vouching.some(({ usable }) => usable.has(ref.cluster))
     const makesClaims = tenancy.objects.some((object) => object.data === 'MakesClaims' && goesTo(object, member))
     return {
       ...ref,
