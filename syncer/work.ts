@@ -38,7 +38,7 @@ export class Work {
       copyChanged: (resource, copy) => {
         this.worker.revisitCopy(resource, copy)
         this.#custody.noteCopy(copy)
-        this.#strays.noteChange()
+        this.#strays.noteCopy({ resource, copy })
       },
       copyLeft: (resource, copy) => this.worker.revisitCopy(resource, copy, { hasLeft: true }),
       namespaceChanged: (namespace) => this.worker.revisitNamespace(namespace),

@@ -5,7 +5,7 @@ import type { KubeObject } from '../../apis/meta.js'
 import { canonicalJson, getOwn, isObject, valueAt, type JsonObject } from '../../src/runtime/json.js'
 import type { Endpoint } from '../negotiation/discovery.js'
 import { marksOf, type Marks } from './marks.js'
-import { isOurApply } from './ownership.js'
+import { FIELD_MANAGER, isOurApply } from './ownership.js'
 
 /** An object on the cluster, ours or not. */
 export interface Copy {
@@ -17,7 +17,7 @@ export interface Copy {
   finalizers?: string[]
   /** A digest of which fields are the syncer's. */
   ownedFields: string
-  /** A controller on the cluster made it, so any marks on it are only inherited. */
+  /** No syncer has written it, so any marks on it were copied from an owner or a template. */
   derived?: boolean
   state: CopyState
 }
@@ -72,8 +72,7 @@ export function summarize(object: KubeObject, endpoint: Endpoint): Copy {
     marks: marksOf(metadata),
     finalizers: metadata.deletionTimestamp ? (metadata.finalizers ?? []) : undefined,
     ownedFields: ownedFieldsOf(object),
-    derived:
-      metadata.ownerReferences?.some(({ controller }) => controller) && !metadata.managedFields?.some(isOurApply),
+    derived: !metadata.managedFields?.some(({ manager }) => manager === FIELD_MANAGER),
     state: {
       apiVersion: endpoint.apiVersion,
       uid: metadata.uid ?? '',

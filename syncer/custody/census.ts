@@ -20,7 +20,7 @@ export const placeOf = ({ resource, copy: { namespace, name } }: Located) => ({
 })
 
 /** Whether an order accounts for the copy. */
-export function isOrdered({ book, self }: CensusContext, { resource, copy }: Located): boolean {
+export function isOrdered({ book, self }: CensusContext, { resource, copy }: Omit<Located, 'address'>): boolean {
   const claims = (order: HeldOrder) => order.spec.action === 'Apply' && isClaimable(copy, order, self)
   return book.inSlot(slotOfCopy(resource, copy)).some((order) => isOurs(copy, order, self) || claims(order))
 }

@@ -28,6 +28,10 @@ export class Strays {
     this.#queue = new WorkQueue(() => this.#count(), { concurrency: 1, firstRetryMs: maxRetryMs, maxRetryMs, onError })
   }
 
+  noteCopy(located: Omit<Located, 'address'>): void {
+    if (this.#suspects.has(located.copy.state.uid) || !isOrdered(this.context, located)) this.noteChange()
+  }
+
   /** However much changes, the copies are counted only so often. */
   noteChange(): void {
     if (!this.#isDue) this.#queue.addAfter(COUNT, this.context.timings.soundMs)

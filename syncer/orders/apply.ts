@@ -152,10 +152,8 @@ export class Application {
     const unchanged = isIntact(copy, last.receipt, this.#wanted(autoscaled)) && jsonEqual(lostFields, last.lostFields)
     if (unchanged) return conclude(last.receipt, lostFields)
 
-    if (live && adopts && body.adopt !== 'overwrite') {
-      const barrier = adoptionBarrier(live, await cluster.apply(address, object, 'All'))
-      if (barrier) return barrier
-    }
+    const barrier = live && adopts && body.adopt !== 'overwrite' && (await this.#adoptionBarrier(live, object))
+    if (barrier) return barrier
     const reply = await writeCopy(cluster, address, object, live, adopts)
     const applied = summarize(reply, address.endpoint)
     memory.noteAttempt(this.order)
@@ -168,13 +166,24 @@ export class Application {
     return { ...outcome, copy: applied.state }
   }
 
+  /** The dry run is repeated only when either side has changed. */
+  async #adoptionBarrier(live: KubeObject, object: KubeObject): Promise<Outcome | undefined> {
+    const { memory } = this
+    const state = `${this.#hash} ${live.metadata.resourceVersion}`
+    if (memory.adoption?.state !== state) {
+      const preview = await this.context.cluster.apply(this.address, object, 'All')
+      memory.adoption = { state, barrier: adoptionBarrier(live, preview) }
+    }
+    return memory.adoption.barrier
+  }
+
   /** The UID keeps the write off a successor. The resource version keeps it from undoing an autoscaler's next step. */
   #desired(copy: Copy | undefined, autoscaled: boolean, stamp: number): KubeObject {
     const { order, body } = this
     const origin = isForNamespace(order) && { workspace: order.workspace, hubNamespace: order.hubNamespace }
     const { targetUID, targetKey } = this.context.self
     const marks = { ...origin, targetUID, targetKey, sourceUID: order.spec.object.uid, hash: this.#hash }
-    const object = withMarks(body.object, { ...marks, stamp: String(stamp) })
+    const object = withMarks(body.object, { ...marks, stamp: String(stamp), holdsReleased: undefined })
     object.metadata.uid = copy?.state.uid
     if (!autoscaled || !isObject(object.spec)) return object
     object.metadata.resourceVersion = copy?.resourceVersion

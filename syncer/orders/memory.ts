@@ -14,6 +14,8 @@ export class OrderMemory {
   seenToGo?: string
   /** The `performance.now()` at which the order first said what it says now. */
   arrivedAt = performance.now()
+  /** What the last dry run of an adoption showed, and for which state of both sides. */
+  adoption?: { state: string; barrier?: Outcome }
   /** The last report, and the state of the order that it answered. */
   reported?: { outcome: Outcome; resourceVersion?: string }
   readonly #backoff: Backoff

@@ -26,7 +26,8 @@ const ENDINGS: Record<string, Ending> = {
 }
 
 const endingOf = (order: HeldOrder) => getOwn(ENDINGS, resourceKey(order.resource))
-const hasEnded = (order: HeldOrder, { status = {} }: CopyState) => endingOf(order)?.hasEnded(status) ?? false
+const hasEnded = (order: HeldOrder, { status }: CopyState) =>
+  isObject(status) && (endingOf(order)?.hasEnded(status) ?? false)
 
 /** For an order whose copy is missing: its last known state, if it has ended or may have ended unseen. */
 export function vanishedWork(

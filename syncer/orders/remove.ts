@@ -4,7 +4,7 @@ import type { KubeObject } from '../../apis/meta.js'
 import { getOwn } from '../../src/runtime/json.js'
 import { namespaceAddress, type Address, type Cluster } from '../cluster/cluster.js'
 import { summarize, type Copy } from '../cluster/copy.js'
-import { asMetadata, marksOf, unmarking } from '../cluster/marks.js'
+import { asMetadata, unmarking } from '../cluster/marks.js'
 import { withoutOwnership } from '../cluster/ownership.js'
 import { resourceKey } from '../negotiation/negotiator.js'
 import { isForNamespace, sameOrigin, type HeldOrder } from './book.js'
@@ -76,7 +76,7 @@ async function remove(context: OrderContext, order: HeldOrder, address: Address,
     if ((await custody.stampFor(memory.arrivedAt, copy)) === undefined)
       return { ...heldByPause(order), copy: copy.state }
   }
-  if (action === 'Release' || marksOf(live.metadata).holdsReleased) {
+  if (action === 'Release' || copy.marks.holdsReleased) {
     if (address.endpoint.namespaced) await protectNamespace(context, address.namespace)
     return release(cluster, address, live).then(() => undefined)
   }

@@ -4,12 +4,23 @@ import { shapeOf } from '../../schemas/shape.js'
 import { ApiError } from '../../src/runtime/errors.js'
 import { clone } from '../../src/runtime/json.js'
 import { summarize } from '../../syncer/cluster/copy.js'
+import { withoutOwnership, withSoleOwnership } from '../../syncer/cluster/ownership.js'
+import { Stamps } from '../../syncer/custody/stamps.js'
 import { undeclaredFields } from '../../syncer/fields/paths.js'
 import { FieldProber } from '../../syncer/fields/prober.js'
+import { missingRightsIn } from '../../syncer/health.js'
 import { planNamespaceRemoval } from '../../syncer/orders/remove.js'
 import { isNews, refusal } from '../../syncer/orders/outcome.js'
 import { fingerprintOf, isIntact, outcomeOf, receiptOf, stillStands, verdictOf } from '../../syncer/orders/receipt.js'
-import { clash, entryBarrier, isMarkedFor, isOurs, namespaceBarrier } from '../../syncer/orders/standing.js'
+import {
+  clash,
+  entryBarrier,
+  isAdoptable,
+  isClaimable,
+  isMarkedFor,
+  isOurs,
+  namespaceBarrier,
+} from '../../syncer/orders/standing.js'
 
 const self = { targetUID: 'target', namespace: 'agent' }
 
@@ -205,4 +216,47 @@ t.test('fields that survived need no dry run until the API server changes', asyn
   t.equal(await dryRunsFor({ hostname: 'h' }), 1)
   cluster.epoch++
   t.equal(await dryRunsFor({ containers: [{ name: 'a' }] }), 1)
+})
+
+t.test('what may be adopted, or claimed after a takeover', async (t) => {
+  const adopting = anOrder({ body: { adopt: 'safe' } })
+  const stray = { targetUID: 'target', sourceUID: 'earlier' }
+  const adopts = (marks, order = adopting, rivals = []) => isAdoptable(aCopy(marks), order, self, rivals)
+  t.strictSame([adopts({}), adopts(stray)], [true, true])
+  t.equal(adopts({}, anOrder({ body: {} })), false)
+  t.equal(adopts({ targetUID: 'other' }), false)
+  t.equal(adopts(stray, adopting, [anOrder({ uid: 'earlier', action: 'Delete' })]), false)
+  t.equal(adopts({}, anOrder({ kind: 'Namespace', body: { adopt: 'overwrite' } })), false)
+
+  const unclaimed = aCopy({ ...madeByUs, workspace: 'of-the-old-hub', sourceUID: 'unclaimed' })
+  const claims = (rest) => isClaimable(unclaimed, anOrder({ kind: 'Namespace', ...rest }), self)
+  t.strictSame([isClaimable(unclaimed, anOrder(), self), isClaimable(aCopy(stray), anOrder(), self)], [true, false])
+  t.strictSame([claims({ body: { mayEnter: true } }), claims({ body: {} })], [true, false])
+})
+
+t.test('fields change hands', async (t) => {
+  const entry = (manager, operation, data) => ({ manager, operation, fieldsV1: { 'f:data': data } })
+  const ours = entry('cellplane-syncer', 'Apply', { 'f:a': {}, 'f:b': {} })
+  const others = [entry('helm', 'Update', { '.': {}, 'f:a': {}, 'f:c': {} }), entry('flux', 'Apply', { 'f:b': {} })]
+  t.strictSame(withSoleOwnership({ managedFields: [...others, ours] }), [ours, entry('helm', 'Update', { 'f:c': {} })])
+  t.strictSame(withoutOwnership({ managedFields: [...others, ours] }), others)
+  t.strictSame(withoutOwnership({ managedFields: [ours] }), [{}])
+})
+
+t.test('one stamp serves the orders that came before it, until a copy shows a newer one', async (t) => {
+  let counter = 0
+  const stamps = new Stamps({
+    stamp: async ({ newest }) => (newest > counter ? { refused: 'OlderHub' } : { stamp: ++counter }),
+  })
+  const arrivedAt = performance.now()
+  t.strictSame(await Promise.all([stamps.obtain(arrivedAt), stamps.obtain(arrivedAt)]), [1, 1])
+  t.strictSame([await stamps.obtain(arrivedAt), await stamps.obtain(performance.now())], [1, 2])
+  stamps.note(7)
+  t.strictSame([await stamps.obtain(arrivedAt), stamps.isHubOlder], [undefined, true])
+})
+
+t.test('missing rights are read from refusals', async (t) => {
+  const forbidden = (verb, resource, group) => `User "a" cannot ${verb} resource "${resource}" in API group "${group}"`
+  const messages = [forbidden('patch', 'secrets', ''), 'exceeded quota', forbidden('list', 'jobs', 'batch')]
+  t.strictSame(missingRightsIn([...messages, ...messages]), ['list jobs.batch', 'patch secrets'])
 })

@@ -45,6 +45,7 @@ export default {
     const pair = await syncPair(t, fleet)
     const name = fleet.unique('mutated')
     await admitWith(t, pair, name, (object) => {
+      if (object.kind !== 'Deployment') return false
       const containers = [
         { name: 'mesh', image: 'mesh' },
         { ...object.spec.template.spec.containers.at(-1), image: imageOf(object).replace(/^web/, 'mirror/web') },
