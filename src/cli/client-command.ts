@@ -1,5 +1,6 @@
 /** What the commands that talk to a hub have in common. */
 import { Option } from 'commander'
+import { hasReason } from '../runtime/errors.js'
 import type { CliCommand } from './cli-command.js'
 import { nonEmpty } from './flags.js'
 import type { HubClient } from './hub-client.js'
@@ -28,6 +29,14 @@ export const clientOptions = (): Option[] => [
   new Option('--context <NAME>', 'the context to use in place of the current one'),
   new Option('-o, --output <FORMAT>', 'print the result for programs').choices(['json', 'yaml']),
 ]
+
+/** For what a command can do without. A workspace that is absent is Forbidden to all but the hub's admins. */
+export function unlessForbidden<T>(answer: Promise<T>): Promise<T | undefined> {
+  return answer.catch((error) => {
+    if (hasReason(error, 'Forbidden', 'NotFound')) return undefined
+    throw error
+  })
+}
 
 /**
  * Gives `command` its action. `work` gets the kubeconfig's workspace, then the command's arguments, its flags and itself.

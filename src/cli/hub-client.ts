@@ -20,14 +20,6 @@ function withNextStep(error: unknown): unknown {
     : explained('check that the hub is running (`cellplane serve` starts one)')
 }
 
-/** For what a command can do without. A workspace that is absent is Forbidden to all but the hub's admins. */
-export function unlessForbidden<T>(answer: Promise<T>): Promise<T | undefined> {
-  return answer.catch((error) => {
-    if (hasReason(error, 'Forbidden', 'NotFound')) return undefined
-    throw error
-  })
-}
-
 /** One workspace of the hub that a kubeconfig points to. */
 export class HubClient {
   private constructor(

@@ -3,6 +3,7 @@ import { readFile, stat } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { LOGICAL_CLUSTER_NAME, logicalClusters } from '../../apis/tenancy/workspace.js'
 import type { SyncerCredential, SyncerCredentialRequest, SyncTarget } from '../../apis/workload/sync-target.js'
+import { findCondition } from '../runtime/conditions.js'
 import { messageOf } from '../runtime/errors.js'
 import { kubeconfigText, writePrivateFile } from '../runtime/kubeconfig.js'
 import { poll } from '../runtime/poll.js'
@@ -68,7 +69,7 @@ export async function checkSyncerFiles(hub: HubClient, { syncerKubeconfig, manif
 /** The syncer's rights follow from what the hub offers it. */
 async function offeredTarget(hub: HubClient, name: string): Promise<SyncTarget> {
   const isOffered = ({ metadata, status }: SyncTarget) =>
-    status?.conditions?.some(({ observedGeneration }) => observedGeneration === metadata.generation) ?? false
+    findCondition(status?.conditions, 'ExportsValid')?.observedGeneration === metadata.generation
   const target = await poll(() => getTarget(hub, name), isOffered, { timeoutMs: OFFERS_WITHIN_MS })
   if (!isOffered(target)) throw new Error(`the hub has not yet said which resources ${name} syncs; run this again`)
   return target

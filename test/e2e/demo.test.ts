@@ -59,7 +59,8 @@ t.test('the demo puts its example on three simulated clusters, and ends whole on
   t.equal((await oldest.json('-n shop get cronjob report')).apiVersion, 'batch/v1beta1')
 
   const cellplane = cellplaneFor(kubeconfig)
-  await kubectl(`apply -f ${/kubectl apply -f (\S+)/.exec(demo.stdout())[1]}`)
+  const [, sidecar] = /kubectl apply -f (\S+)/.exec(demo.stdout())
+  await kubectl(`apply -f ${sidecar}`)
   t.match(await cellplane.attempt('status deployment/search -n shop --wait'), {
     code: 1,
     stdout: /k8s-1-34 +Synced/,
@@ -67,6 +68,10 @@ t.test('the demo puts its example on three simulated clusters, and ends whole on
   })
 
   await kubectl('patch placement default --type merge -p {"spec":{"cellSelector":{"network":"vpc-1"}}}')
+  await eventually('the move to wait for what runs only in vpc-2', async () =>
+    /a move is waiting: .*search/.test(await cellplane('status deployment/web -n shop')),
+  )
+  await kubectl(`delete -f ${sidecar}`)
   const assigned = async () => (await kubectl.json('-n shop get assignment default')).status.targets
   await eventually('the app to leave vpc-2', async () => (await assigned()).length === 2)
   const [from, to] = [

@@ -6,9 +6,9 @@ import { hasReason } from '../../runtime/errors.js'
 import { jsonEqual } from '../../runtime/json.js'
 import { poll } from '../../runtime/poll.js'
 import type { CliCommand } from '../cli-command.js'
-import { talksToHub, type Result } from '../client-command.js'
+import { talksToHub, unlessForbidden, type Result } from '../client-command.js'
 import { selector, targetCount } from '../flags.js'
-import { unlessForbidden, type HubClient } from '../hub-client.js'
+import type { HubClient } from '../hub-client.js'
 import { invocation, section } from '../output.js'
 
 const VERDICT_WITHIN_MS = 5000

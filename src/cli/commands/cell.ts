@@ -4,9 +4,9 @@ import { syncTargets, type SyncTarget } from '../../../apis/workload/sync-target
 import { getOwn } from '../../runtime/json.js'
 import { resourcePath } from '../../runtime/resource-path.js'
 import type { CliCommand } from '../cli-command.js'
-import { talksToHub, type Result } from '../client-command.js'
+import { talksToHub, unlessForbidden, type Result } from '../client-command.js'
 import { cell, cellType, type Pair } from '../flags.js'
-import { unlessForbidden, type HubClient } from '../hub-client.js'
+import type { HubClient } from '../hub-client.js'
 import { asList, invocation, listed, section, table } from '../output.js'
 import { getTarget } from '../targets.js'
 

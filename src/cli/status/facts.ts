@@ -8,7 +8,8 @@ import { expectedShares, type Share } from '../../hub/expected-shares.js'
 import { hasReason } from '../../runtime/errors.js'
 import { namespaces, resourcePath } from '../../runtime/resource-path.js'
 import { matchesSelector } from '../../runtime/selectors.js'
-import { unlessForbidden, type HubClient } from '../hub-client.js'
+import { unlessForbidden } from '../client-command.js'
+import type { HubClient } from '../hub-client.js'
 import type { ServedKind } from './resolve-kind.js'
 
 /** All that the hub knows about where one object goes. */
