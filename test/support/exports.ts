@@ -67,7 +67,7 @@ export const evolved = {
 }
 
 /** The condition of an object, once it has this status and passes the check. */
-export const untilCondition = (request, path, type, status = 'True', check = (_found): unknown => true) =>
+export const untilCondition = (request, path, type, status = 'True', check = (found): unknown => found) =>
   eventually(`${path} has ${type}=${status}`, async () => {
     const { conditions } = (await must(request, 'GET', path)).status
     const found = conditions.find((it) => it.type === type)

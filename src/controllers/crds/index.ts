@@ -1,6 +1,7 @@
 import { timestamp } from '../../../apis/meta.js'
 import { prefixOf } from '../../registry/keys.js'
 import type { Kind } from '../../registry/kind.js'
+import { resourceNamed } from '../../registry/kinds/apiextensions/definition.js'
 import {
   CLEANUP_FINALIZER,
   crdKind,
@@ -17,8 +18,7 @@ import { syncableKindsIn } from '../exports/syncable.js'
 import { sweep } from '../sweep.js'
 import { planStatus } from './status.js'
 
-/** A definition's name is `<plural>.<group>`. */
-const groupOf = (name: string) => name.slice(name.indexOf('.') + 1)
+const groupOf = (name: string) => resourceNamed(name).group
 
 /** Names are shared within a group, so its definitions are settled together, one after the other, oldest first. */
 async function settleNames(client: LocalClient, cluster: string, group: string): Promise<void> {

@@ -9,6 +9,7 @@ import { subjectOf } from '../../registry/api.js'
 import { AUTHOR_ANNOTATION, authorOf, recordAuthor } from '../../registry/authorship.js'
 import type { Kind } from '../../registry/kind.js'
 import { customKind } from '../../registry/kinds/apiextensions/custom-kind.js'
+import { addressFor } from '../../registry/kinds/apiextensions/definition.js'
 import { crdKind } from '../../registry/kinds/apiextensions/index.js'
 import { apiBindingKind } from '../../registry/kinds/exports/api-binding.js'
 import { apiConversionKind } from '../../registry/kinds/exports/api-conversion.js'
@@ -26,7 +27,7 @@ import { errors } from '../../runtime/errors.js'
 import { invalid } from '../../runtime/field-errors.js'
 import { jsonEqual } from '../../runtime/json.js'
 import { limits } from '../../runtime/limits.js'
-import { originOf, recordAddress } from './bound-kinds.js'
+import { originOf } from './bound-kinds.js'
 import { bindRefusal, clusterOf, type Reference } from './references.js'
 import { referencesOf } from './supported.js'
 import { referenceOf } from './wants.js'
@@ -92,7 +93,7 @@ async function checkConversion({ request, object, old }: Write<ApiConversion>, c
 async function checkBoundObject(attempt: Attempt, client: LocalClient): Promise<void> {
   const { request, caller, object, old } = attempt
   if (!caller || (old && object.metadata.generation === old.metadata.generation)) return
-  const frozen = (await client.get(boundApiKind, recordAddress(request.cluster, request.api.kind)))?.spec.source?.frozen
+  const frozen = (await client.get(boundApiKind, addressFor(request.cluster, request.api.kind)))?.spec.source?.frozen
   if (frozen) throw refuse(attempt, `its API is frozen here: ${frozen}`)
 }
 

@@ -3,6 +3,7 @@ import type { KindSource } from '../../registry/catalog.js'
 import { keyOf, type Address } from '../../registry/keys.js'
 import type { Kind } from '../../registry/kind.js'
 import { customKind } from '../../registry/kinds/apiextensions/custom-kind.js'
+import { addressFor } from '../../registry/kinds/apiextensions/definition.js'
 import { withConversions } from '../../registry/kinds/exports/api-conversion.js'
 import { apiDefinitionKind, boundApiKind, type ApiDefinition } from '../../registry/kinds/exports/records.js'
 import type { LocalClient } from '../../registry/local-client.js'
@@ -37,18 +38,12 @@ export async function kindOfDefinition(id: string, read: () => ApiDefinition): P
 
 export const definitionAddress = (id: string): Address => ({ cluster: ROOT, namespace: '', name: id })
 
-export const recordAddress = (cluster: string, { group, plural }: Pick<Kind, 'group' | 'plural'>): Address => ({
-  cluster,
-  namespace: '',
-  name: `${plural}.${group}`,
-})
-
 /** The kinds that a workspace has through bindings and imports. */
 export class BoundKinds implements KindSource {
   constructor(private readonly client: LocalClient) {}
 
   async find(cluster: string, group: string, plural: string): Promise<Kind | undefined> {
-    const record = await this.client.get(boundApiKind, recordAddress(cluster, { group, plural }))
+    const record = await this.client.get(boundApiKind, addressFor(cluster, { group, plural }))
     const kind = await this.#kindOf(record?.spec.source?.definition)
     return kind?.group === group ? kind : undefined
   }
@@ -64,7 +59,7 @@ export class BoundKinds implements KindSource {
     if (!origin) return undefined
     return untilChanged(
       this.client.registry.store,
-      keyOf(boundApiKind, recordAddress(cluster, kind)),
+      keyOf(boundApiKind, addressFor(cluster, kind)),
       (entry) => !entry || Stored.shared(boundApiKind, entry).object.spec.source?.definition !== origin.id,
       signal,
     )

@@ -4,7 +4,7 @@ import type { ImportedApi } from '../../../apis/cellplane/syncer-protocol.js'
 import { qualified } from '../../../apis/meta.js'
 import type { SyncTarget, TargetRef } from '../../../apis/workload/sync-target.js'
 import type { Address } from '../../registry/keys.js'
-import { defaultNames } from '../../registry/kinds/apiextensions/definition.js'
+import { defaultNames, resourceNamed } from '../../registry/kinds/apiextensions/definition.js'
 import { crdKind, type CrdSpec } from '../../registry/kinds/apiextensions/index.js'
 import { allNodes } from '../../registry/kinds/apiextensions/schema-nodes.js'
 import { isReservedGroup, validateApi } from '../../registry/kinds/apiextensions/validation.js'
@@ -27,6 +27,8 @@ import { isSameApi, mergeDefinitions } from './merge-definitions.js'
 
 const hashOf = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 32)
 
+const isStorable = (crd: object) => Buffer.byteLength(JSON.stringify(crd)) < limits.storedObjectBytes * 0.9
+
 const reportName = (uid: string, resource: string) => `${uid}.${hashOf(resource)}`
 
 const importsOf = ({ spec }: SyncTarget) =>
@@ -45,7 +47,7 @@ async function vetted({ group, resource, definition, message }: ImportedApi): Pr
   if (isReservedGroup(group) || dnsSubdomainProblems(group).length > 0)
     return 'no CustomResourceDefinition can have this group'
   if (!definition) return message ?? 'the cluster has no such CustomResourceDefinition'
-  if (JSON.stringify(definition).length > limits.storedObjectBytes * 0.9) return 'its definition is too large to store'
+  if (!isStorable(definition)) return 'its definition is too large to store'
   try {
     const crd = withoutRules(asCrdSpec({ ...definition, conversion: { strategy: 'None' } }))
     defaultNames(crd.names)
@@ -79,8 +81,8 @@ export async function recordImports(
 }
 
 async function isTaken(client: LocalClient, { cluster, name }: Address): Promise<boolean> {
-  const [plural = '', ...domain] = name.split('.')
-  const kind = await client.registry.catalog.findKind(cluster, domain.join('.'), plural)
+  const { group, plural } = resourceNamed(name)
+  const kind = await client.registry.catalog.findKind(cluster, group, plural)
   return kind !== undefined && kind.identity !== identityOfImports(cluster)
 }
 
@@ -112,7 +114,9 @@ async function addUp(client: LocalClient, address: Address, reported: CrdSpec[],
   const exported = isAsked && !(await isTaken(client, address))
   if (!model || (!earlier && !exported)) return
   const [first, ...others] = reported.filter((crd) => isSameApi(crd, model))
-  const spec = { crd: first ? mergeDefinitions([first, ...others], earlier) : model, exported }
+  const merged = first && mergeDefinitions([first, ...others], earlier)
+  // What no longer fits in the store is left out, and the API stays as it was.
+  const spec = { crd: merged && isStorable(merged) ? merged : model, exported }
   if (earlier) await client.change(importedApiKind, address, (next) => (next.spec = spec))
   else await client.create(importedApiKind, address.cluster, { metadata: { name: address.name }, spec })
 }

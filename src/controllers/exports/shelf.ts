@@ -1,14 +1,14 @@
 /** The objects that are kept, unserved, after their binding has gone. They go with their namespace or workspace. */
 import type { BoundApi } from '../../../apis/apis/records.js'
 import { parseKey, prefixOf } from '../../registry/keys.js'
+import { resourceNamed } from '../../registry/kinds/apiextensions/definition.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import type { LocalClient } from '../../registry/local-client.js'
 import { discardAll, hasAny } from '../../registry/unserved.js'
 
 /** Of all the objects that a workspace has under a BoundAPI's name and this identity, whatever their scope. */
 export function prefixUnder(cluster: string, name: string, identity: string): string {
-  const [plural = '', ...domain] = name.split('.')
-  return prefixOf({ group: domain.join('.'), plural, identity, namespaced: true }, { cluster })
+  return prefixOf({ ...resourceNamed(name), identity, namespaced: true }, { cluster })
 }
 
 async function discardHomeless(client: LocalClient, cluster: string, prefix: string): Promise<void> {

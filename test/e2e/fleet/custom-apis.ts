@@ -1,90 +1,126 @@
-/** Custom and cluster-scoped kinds, and the rights that they need. */
-import { object, text, widgetOf } from '../../support/crds.js'
+import { crdOf, int, object, text, versionOf } from '../../support/crds.js'
 import { eventually } from '../../support/eventually.js'
-import { succeeded, syncPair } from '../../support/synced-pair.js'
-import { configMap, deployment, imageOf, inPhase, widgetApi, withImage, withReason } from '../../support/workloads.js'
+import { bindWidgets, evolved, exportWidgets, schemaVersion, widgetSchema, widgetsOf } from '../../support/exports.js'
+import { must } from '../../support/users.js'
 
-const offerOf = ({ syncedResources }) => syncedResources.find(({ resource }) => resource === 'widgets')
-const createWidget = (onHub, { group }, spec) =>
-  eventually('Widgets are served', () => onHub.create('widgets', widgetOf(group, spec)))
+const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions'
+const supportedAPIExports = [{ export: 'widgets' }]
+
+/** A workspace with a placed namespace, and a group for its Widgets. */
+async function setUp({ hub, unique }) {
+  const [workspace, namespace, group] = [await hub.workspace(), unique('custom'), `${unique('g')}.example.com`]
+  const { request } = workspace
+  const placement = { apiVersion: 'scheduling.kcp.io/v1alpha1', kind: 'Placement', metadata: { name: 'all' } }
+  await must(request, 'POST', '/apis/scheduling.kcp.io/v1alpha1/placements', {
+    ...placement,
+    spec: { numberOfTargets: 'All' },
+  })
+  await must(request, 'POST', '/api/v1/namespaces', { metadata: { name: namespace } })
+
+  /** Creates or changes the cluster's CRD. */
+  async function define(cluster, ...versions) {
+    const [path, crd] = [`${CRDS}/widgets.${group}`, crdOf(group, versions)]
+    if ((await cluster.request('GET', path)).code === 200) return must(cluster.request, 'PATCH', path, crd)
+    return must(cluster.request, 'POST', CRDS, crd)
+  }
+  const delivery = (name, check) =>
+    eventually(`a Delivery of ${name} passes ${check}`, async () => {
+      const { items } = await must(request, 'GET', `/apis/cellplane.dev/v1alpha1/namespaces/${namespace}/deliveries`)
+      const statuses = items.filter(({ spec }) => spec.object.name === name).map(({ status }) => status)
+      if (!statuses.some(check)) throw new Error(JSON.stringify(statuses))
+      return statuses.find(check)
+    })
+  const widgetsIn = (place, version) => widgetsOf(place.request, group, version, namespace)
+  const removeFrom = (cluster) => cluster.request('DELETE', `${CRDS}/widgets.${group}`)
+  return { workspace, request, group, define, delivery, widgetsIn, removeFrom }
+}
+
+const untilOffer = ({ target }, check) =>
+  eventually(`the offer passes ${check}`, async () => {
+    const offer = (await target()).status.syncedResources.find(({ resource }) => resource === 'widgets')
+    if (!check(offer)) throw new Error(JSON.stringify(offer))
+    return offer
+  })
 
 export default {
-  async 'missing-kind'(t, fleet) {
-    const pair = await syncPair(t, fleet)
-    const widgets = widgetApi(t, pair, `${fleet.unique('missing')}.example.com`)
-    await widgets.offer()
-    const { onHub, onCluster, delivered } = await pair.namespace({ groupVersions: widgets.groupVersions })
-    async function editArrives(image) {
-      await onHub.patch('deployments/web', withImage(image))
-      await onCluster.until('deployments/web', (copy) => imageOf(copy) === image)
-    }
-    await createWidget(onHub, widgets, { color: 'red', size: 1 })
-    await onHub.create('deployments', deployment('web:1'))
-    t.match((await delivered('Widget', 'a', inPhase('Blocked'))).message, /the cluster serves no version/)
-    await editArrives('web:2')
+  async 'a resource written as v2 reaches a cluster that has only v1alpha1, and its status comes back as v2'(t, fleet) {
+    const { workspace, request, group, define, delivery, widgetsIn, removeFrom } = await setUp(fleet)
+    const cluster = fleet.clusters['1.20']
+    const [spec, status] = evolved.v1alpha1
+    const schema = { openAPIV3Schema: object({ spec, status }) }
+    await define(cluster, versionOf(spec, { name: 'v1alpha1', schema, subresources: { status: {} } }))
+    await exportWidgets(request, widgetSchema(group, evolved.versions('v2')), { conversions: evolved.conversions })
+    await bindWidgets(request, undefined)
+    await fleet.join(t, workspace, 'old', '1.20', { spec: { supportedAPIExports } })
 
-    await widgets.define(object({ size: text }))
-    const clash = offerOf(await pair.untilStatus((status) => offerOf(status).message.includes('spec.size')))
-    t.match(clash, {
-      state: 'Incompatible',
-      message: /in v1, spec.size is of type integer on the hub and string on the cluster$/,
+    const [onHub, onCluster] = [widgetsIn(workspace, 'v2'), widgetsIn(cluster, 'v1alpha1')]
+    await onHub.create('a', { name: { first: 'Ada' }, size: 3 })
+    t.strictSame((await onCluster.until('a')).spec, { firstName: 'Ada', size: '3' })
+    await onCluster.patch('a/status', { status: { state: 'up' } })
+    t.strictSame((await onHub.until('a', (found) => found.status)).status, { phase: 'UP' })
+
+    await onHub.patch('a', { spec: { nickname: 'A' } })
+    t.hasStrict(await delivery('a', ({ phase }) => phase === 'Blocked'), {
+      version: 'v1alpha1',
+      lostFields: ['spec.nickname'],
     })
-    await widgets.define(object({ color: text }))
-    t.strictSame((await delivered('Widget', 'a', withReason('FieldLoss'))).lostFields, ['spec.size'])
-    await widgets.define()
-    t.strictSame((await onCluster.until('widgets/a')).spec, { color: 'red', size: 1 })
-
-    const withoutList = (rule) =>
-      rule.resources.includes('widgets') ? { ...rule, verbs: rule.verbs.filter((verb) => verb !== 'list') } : rule
-    await pair.editRights((rules) => rules.map(withoutList))
-    await pair.restart()
-    const { message } = await pair.untilCondition('SyncerAuthorized', /widgets/)
-    t.equal(message, `the cluster does not let the syncer list widgets.${widgets.group}`)
-    await delivered('Widget', 'a', withReason('Forbidden'))
-    await editArrives('web:3')
-    await pair.editRights()
-    await Promise.all([delivered('Widget', 'a'), pair.untilCondition('SyncerAuthorized', /^$/)])
+    await onHub.patch('a', { metadata: { annotations: { 'cellplane.dev/on-field-loss': 'Drop' } }, spec: { size: 4 } })
+    const { metadata } = await onCluster.until('a', ({ spec }) => spec.size === '4')
+    t.notMatch(JSON.stringify(metadata.annotations), 'preserve')
+    await removeFrom(cluster)
   },
 
-  async 'no-status-subresource'(t, fleet) {
-    const pair = await syncPair(t, fleet, { release: '1.34' })
-    const widgets = widgetApi(t, pair, `${fleet.unique('imported')}.example.com`)
-    await widgets.define()
-    await pair.setSpec({ importedAPIs: [{ group: widgets.group, resource: 'widgets' }] })
-    const { onHub, onCluster, delivered, writesDuring } = await pair.namespace({ groupVersions: widgets.groupVersions })
-    await createWidget(onHub, widgets, { size: 1 })
-    await delivered('Widget', 'a')
-    const status = { phase: 'Done' }
-    const writes = await writesDuring(async () => {
-      await onCluster.patch('widgets/a', { status })
-      await onHub.until('widgets/a', (found) => found.status?.phase === 'Done')
-    })
-    t.strictSame(
-      writes.map((write) => write.split(' ')[0]),
-      ['PUT'],
-      'one report, and nothing comes back',
-    )
+  async 'a CRD that is missing, then incompatible, then upgraded'(t, fleet) {
+    const { workspace, request, group, define, delivery, widgetsIn, removeFrom } = await setUp(fleet)
+    const version = (name, fields, more = {}) => schemaVersion(name, object(fields), undefined, more)
+    await exportWidgets(request, widgetSchema(group, [version('v1', { color: text })]))
+    await bindWidgets(request, undefined)
+    const edge = await fleet.join(t, workspace, 'edge', '1.34', { spec: { supportedAPIExports } })
+    const { cluster } = edge
+    const [onHub, onCluster] = [widgetsIn(workspace, 'v1'), widgetsIn(cluster, 'v1')]
+    await onHub.create('a', { color: 'red' })
+    await delivery('a', ({ reason }) => reason === 'Incompatible')
 
-    await onHub.patch('widgets/a', { spec: { size: 2 } })
-    t.strictSame((await onCluster.until('widgets/a', ({ spec }) => spec.size === 2)).status, status)
-    t.strictSame(await writesDuring(pair.restart), [])
-    t.strictSame((await onHub.get('widgets/a')).status, status)
+    await define(cluster, versionOf(object({ color: int })))
+    t.equal((await untilOffer(edge, ({ message }) => /spec\.color/.test(message))).state, 'Incompatible')
+    await define(cluster, versionOf(object({ color: text })))
+    const { uid } = (await onCluster.until('a')).metadata
+
+    const grown = { color: text, size: int }
+    await exportWidgets(request, widgetSchema(group, [version('v1', grown)]), { prefix: 'b' })
+    await eventually('the hub has the new field', async () => (await onHub.patch('a', { spec: { size: 2 } })).spec.size)
+    t.strictSame((await delivery('a', ({ phase }) => phase === 'Blocked')).lostFields, ['spec.size'])
+    await define(cluster, versionOf(object(grown)))
+    await onCluster.until('a', ({ spec }) => spec.size === 2)
+
+    const retired = { served: false, storage: false }
+    await define(cluster, versionOf(object(grown), retired), versionOf(object(grown), { name: 'v2' }))
+    await exportWidgets(request, widgetSchema(group, [version('v1', grown, retired), version('v2', grown)]), {
+      prefix: 'c',
+    })
+    await delivery('a', ({ phase, version }) => phase === 'Synced' && version === 'v2')
+    t.equal((await widgetsIn(cluster, 'v2').get('a')).metadata.uid, uid, 'the copy is the same one')
+    await removeFrom(cluster)
   },
 
-  async 'listed roles and cluster-scoped kinds arrive and leave'(t, fleet) {
-    const group = 'rbac.authorization.k8s.io'
-    const extraResources = ['roles', 'clusterroles'].map((resource) => ({ group, resource }))
-    const pair = await syncPair(t, fleet, { spec: { extraResources } })
-    const { onHub, delivered } = await pair.namespace({ groupVersions: { roles: `apis/${group}/v1` } })
-    const rules = [{ apiGroups: [''], resources: ['endpoints'], verbs: ['get'] }]
-    await onHub.create('configmaps', configMap('a'))
-    await onHub.create('roles', { metadata: { name: 'reader' }, rules })
-    await delivered('Role', 'reader')
-    const [collection, name] = [`/apis/${group}/v1/clusterroles`, fleet.unique('reader')]
-    const onCluster = () => pair.cluster.request('GET', `${collection}/${name}`)
-    succeeded(await pair.workspace.request('POST', collection, { metadata: { name }, rules }))
-    t.strictSame((await eventually('it arrives', async () => succeeded(await onCluster()))).rules, rules)
-    succeeded(await pair.workspace.request('DELETE', `${collection}/${name}`))
-    await eventually('it leaves', async () => (await onCluster()).code === 404)
+  async 'two clusters with different versions of a CRD add up to one API'(t, fleet) {
+    const { workspace, group, define, delivery, widgetsIn, removeFrom } = await setUp(fleet)
+    const [old, recent] = [fleet.clusters['1.20'], fleet.clusters['1.34']]
+    await define(old, versionOf(object({ size: int }), { name: 'v1alpha1' }))
+    await define(recent, versionOf(object({ size: int, color: text })))
+    const spec = { importedAPIs: [{ group, resource: 'widgets' }] }
+    await Promise.all(['1.20', '1.34'].map((release, i) => fleet.join(t, workspace, `edge-${i}`, release, { spec })))
+
+    const onHub = widgetsIn(workspace, 'v1')
+    await Promise.all([onHub.until(''), widgetsIn(workspace, 'v1alpha1').until('')])
+    await onHub.create('a', { size: 1 })
+    t.strictSame((await widgetsIn(old, 'v1alpha1').until('a')).spec, { size: 1 })
+    await onHub.patch('a', { spec: { color: 'red' } })
+    await widgetsIn(recent, 'v1').until('a', ({ spec }) => spec.color === 'red')
+    t.hasStrict(await delivery('a', ({ phase }) => phase === 'Blocked'), {
+      version: 'v1alpha1',
+      lostFields: ['spec.color'],
+    })
+    await Promise.all([old, recent].map(removeFrom))
   },
 }

@@ -5,6 +5,7 @@ import type {
 } from '@kubernetes/client-node'
 import type { Condition, KubeObject, Wire } from '../../../../apis/meta.js'
 import type { Schema } from '../../../../schemas/schema.js'
+import type { Address } from '../../keys.js'
 import type { Kind } from '../../kind.js'
 
 export type CrdNames = Wire<V1CustomResourceDefinitionNames>
@@ -56,3 +57,17 @@ export function defaultNames(names: CrdNames): void {
 /** Within a group, no two resources may share one of these names. */
 export const resourceNames = ({ plural, singular, shortNames = [] }: Names) => [plural, singular, ...shortNames]
 export const kindNames = ({ kind, listKind }: Names) => [kind, listKind]
+
+type Resource = Pick<Kind, 'group' | 'plural'>
+
+/** A definition is named `<plural>.<group>`, and so is whatever else stands for a resource in a workspace. */
+export const addressFor = (cluster: string, { group, plural }: Resource): Address => ({
+  cluster,
+  namespace: '',
+  name: `${plural}.${group}`,
+})
+
+export function resourceNamed(name: string): Resource {
+  const [plural = '', ...domain] = name.split('.')
+  return { plural, group: domain.join('.') }
+}

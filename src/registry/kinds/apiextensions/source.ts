@@ -2,7 +2,7 @@ import { jsonEqual } from '../../../runtime/json.js'
 import type { Entry, Store } from '../../../storage/store.js'
 import { storageApi } from '../../api.js'
 import type { KindSource } from '../../catalog.js'
-import { keyOf, type Address } from '../../keys.js'
+import { keyOf } from '../../keys.js'
 import type { Kind } from '../../kind.js'
 import { list } from '../../listing.js'
 import { RecentKinds } from '../../recent-kinds.js'
@@ -12,13 +12,7 @@ import { untilChanged } from '../../until-changed.js'
 import { apiConversionKind, withConversions } from '../exports/api-conversion.js'
 import { crdKind } from './crd.js'
 import { kindOfCrd } from './custom-kind.js'
-import type { Crd } from './definition.js'
-
-const addressOf = (cluster: string, { group, plural }: Pick<Kind, 'group' | 'plural'>): Address => ({
-  cluster,
-  namespace: '',
-  name: `${plural}.${group}`,
-})
+import { addressFor, type Crd } from './definition.js'
 
 /** The kinds that a workspace's CustomResourceDefinitions describe. The store is asked each time, so none is stale. */
 export class CrdKinds implements KindSource {
@@ -28,7 +22,7 @@ export class CrdKinds implements KindSource {
   constructor(private readonly store: Store) {}
 
   async find(cluster: string, group: string, plural: string): Promise<Kind | undefined> {
-    const stored = await readStored(this.store, crdKind, addressOf(cluster, { group, plural }))
+    const stored = await readStored(this.store, crdKind, addressFor(cluster, { group, plural }))
     const kind = stored && (await this.#kindOf(stored))
     return kind?.group === group ? kind : undefined
   }
@@ -45,7 +39,7 @@ export class CrdKinds implements KindSource {
     const origin = this.#origins.get(kind)
     if (!origin) return undefined
     const { crd, conversionRevision } = origin
-    const address = addressOf(cluster, kind)
+    const address = addressFor(cluster, kind)
     const isOtherCrd = (entry?: Entry) => {
       const now = entry && Stored.shared(crdKind, entry).object
       return now?.metadata.uid !== crd.metadata.uid || !jsonEqual(now?.spec, crd.spec)

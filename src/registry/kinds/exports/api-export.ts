@@ -47,11 +47,12 @@ function validate(object: ApiExport): FieldError[] {
       collect(
         !isSchemaName(schema, name, group) &&
           invalid(`${path}.schema`, schema, `must be <prefix>${schemaSuffix(name || '<plural>', group)}`),
-        storage.virtual && forbidden(`${path}.storage.virtual`, 'is not supported: the hub stores every resource'),
+        storage.virtual !== undefined &&
+          forbidden(`${path}.storage.virtual`, 'is not supported: the hub stores every resource'),
       ),
     ),
     validateClaims(object),
-    maximalPermissionPolicy && forbidden('spec.maximalPermissionPolicy', noPolicy),
+    maximalPermissionPolicy !== undefined && forbidden('spec.maximalPermissionPolicy', noPolicy),
   )
 }
 
