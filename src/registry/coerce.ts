@@ -20,6 +20,8 @@ import { jsonTypeOf, leaves, type Mismatch } from './coerce-leaves.js'
 
 /** Kubernetes stops counting unknown fields here. */
 const MOST_UNKNOWN = 100
+/** An item of three bytes can grow into a struct with many defaults and faults, so a body's size bounds too little. */
+const MOST_ITEMS = 100_000
 
 /** One pass over an object. */
 class Walk {
@@ -29,11 +31,17 @@ class Walk {
   /** The struct and the type that Go would name in an error about the current value. */
   owner = ''
   goType = ''
+  #items = 0
 
   readonly mismatch: Mismatch = (found, goType = this.goType) => {
     const fields = this.path.filter((step) => typeof step === 'string')
     const target = fields.length > 0 ? `struct field ${this.owner}.${fields.join('.')}` : 'value'
     return errors.badRequest(`json: cannot unmarshal ${found} into Go ${target} of type ${goType}`)
+  }
+
+  countItems(count: number): void {
+    this.#items += count
+    if (this.#items > MOST_ITEMS) throw errors.tooLarge(`the limit for one object is ${MOST_ITEMS} list and map items`)
   }
 
   noteUnknown(key: string): void {
@@ -104,6 +112,7 @@ function listCoercer(item: Coercer, goType: string): Coercer {
   return (value, walk) => {
     if (value === null || value === undefined) return undefined
     if (!Array.isArray(value)) throw walk.mismatch(jsonTypeOf(value), goType)
+    walk.countItems(value.length)
     const { owner } = walk
     for (let index = 0; index < value.length; index++) {
       walk.path.push(index)
@@ -121,8 +130,10 @@ function mapCoercer(item: Coercer, goType: string): Coercer {
     if (value === null || value === undefined) return undefined
     if (!isObject(value)) throw walk.mismatch(jsonTypeOf(value), goType)
     const { owner } = walk
+    const keys = Object.keys(value)
+    walk.countItems(keys.length)
     let size = 0
-    for (const key of Object.keys(value)) {
+    for (const key of keys) {
       walk.path.push([key])
       const coerced = value[key] === undefined ? undefined : item(value[key], walk)
       walk.path.pop()

@@ -1,5 +1,6 @@
 import type { KubeObject } from '../../apis/meta.js'
 import { errors } from '../runtime/errors.js'
+import { excerpt } from '../runtime/excerpt.js'
 import { canonicalJson, isObject, jsonEqual, type JsonObject } from '../runtime/json.js'
 import { limits } from '../runtime/limits.js'
 import { storageApi, toStorage, type Api } from './api.js'
@@ -59,8 +60,8 @@ export function checkAddress({ api, namespace, name }: ObjectRequest, { metadata
 
 function reportStrayFields({ kind, version }: Api, unknown: string[], options: WriteOptions): void {
   const findings = [
-    ...(options.duplicates ?? []).map((path) => `duplicate field ${JSON.stringify(path)}`),
-    ...unknown.map((path) => `unknown field ${JSON.stringify(path)}`),
+    ...(options.duplicates ?? []).map((path) => `duplicate field ${JSON.stringify(excerpt(path))}`),
+    ...unknown.map((path) => `unknown field ${JSON.stringify(excerpt(path))}`),
   ].slice(0, limits.faultsReported)
   if (findings.length === 0 || options.fieldValidation === 'Ignore') return
   if (options.fieldValidation !== 'Strict') return findings.forEach((finding) => options.warn?.(finding))

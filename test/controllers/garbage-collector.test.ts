@@ -3,6 +3,7 @@ import t from 'tap'
 import { keyOf } from '../../src/registry/keys.js'
 import { namespaceKind } from '../../src/registry/kinds/core/namespace.js'
 import { openLevelStore } from '../../src/storage/level-store.js'
+import { anything, crdOf, versionOf } from '../support/crds.js'
 import { eventually } from '../support/eventually.js'
 import { startTestHub } from '../support/hub.js'
 
@@ -48,6 +49,15 @@ t.test('custom resources own and are owned, also when their definition goes', as
   await settled()
   t.equal(await exists(`${MAPS}/child`), true)
   await request('DELETE', `${DEFINITIONS}/widgets.example.com`)
+  await t.resolves(untilGone(`${MAPS}/child`))
+})
+
+t.test('an owner is looked for again when its kind comes', async (t) => {
+  const { create, exists, untilGone, settled } = using(await hub.workspace())
+  await create(MAPS, 'child', [{ ...nobody, apiVersion: 'example.com/v1', kind: 'Widget' }])
+  await settled()
+  t.equal(await exists(`${MAPS}/child`), true)
+  await create(DEFINITIONS, 'widgets.example.com', [], crdOf('example.com', [versionOf(anything)]))
   await t.resolves(untilGone(`${MAPS}/child`))
 })
 

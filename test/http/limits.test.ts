@@ -1,5 +1,6 @@
 import { once } from 'node:events'
 import t from 'tap'
+import { each, present } from '../../src/registry/validation/checks.js'
 import { configMap, deployment } from '../parity/objects.js'
 import { eventually } from '../support/eventually.js'
 import { startTestHub } from '../support/hub.js'
@@ -46,6 +47,22 @@ t.test('stored object', async (t) => {
   }
   await accepts(t, 'POST', DEPLOYMENTS, withArgument(1.5 * MiB - 4096))
   await refuses(t, 413, 'the limit for a stored object is 1572864 bytes', 'POST', DEPLOYMENTS, withArgument(1.5 * MiB))
+})
+
+t.test('items of lists and maps', async (t) => {
+  const withArguments = (count) => {
+    const object = deployment()
+    Object.assign(object.spec.template.spec.containers[0], { args: Array(count).fill('') })
+    return object
+  }
+  await accepts(t, 'POST', DEPLOYMENTS, withArguments(99_990))
+  await refuses(t, 413, '100000 list and map items', 'POST', DEPLOYMENTS, withArguments(99_998))
+})
+
+t.test('validation stops at the faults that a refusal lists', async (t) => {
+  let checked = 0
+  const found = each(Array(1000).fill(''), 'items', (item, path) => (checked++, present(item, path)))
+  t.strictSame([checked, found.length, found.at(-1).field], [100, 100, 'items[99]'])
 })
 
 t.test('data and annotations', async (t) => {
@@ -96,6 +113,30 @@ t.test('a body with very many faults gets a short answer', async (t) => {
   const warned = await hub.request('POST', `${CONFIG_MAPS}?dryRun=All`, { ...configMap(), ...many })
   t.strictSame([invalid.code, strict.code, warned.code], [422, 400, 201])
   t.ok(JSON.stringify([invalid, strict, warned.headers]).length < MiB)
+})
+
+t.test('a long key is not repeated in full for each fault below it', async (t) => {
+  const key = text(MiB / 4)
+  const repeats = Array.from({ length: 100 }, (_, n) => `"${n}":0,"${n}":0`)
+  const strict = await hub.request('POST', `${CONFIG_MAPS}?fieldValidation=Strict`, `{"${key}":{${repeats}}}`)
+  const object = deployment({ template: { spec: { containers: [{ name: key, args: Array(100).fill(0) }] } } })
+  const apply = ['PATCH', `${DEPLOYMENTS}/web?fieldManager=a`, object, typed('application/apply-patch+yaml')]
+  for (const { code, body } of [strict, await hub.request(...apply)]) {
+    t.strictSame([code, body.message.match(/x\.\.\.x/g).length, body.message.length < 2 * MiB], [400, 100, true])
+  }
+})
+
+t.test('an apply counts all its conflicts, and lists the first', async (t) => {
+  const apply = (manager) => {
+    const data = Object.fromEntries(Array.from({ length: 150 }, (_, n) => [`k${n}`, manager]))
+    const path = `${CONFIG_MAPS}/contested?fieldManager=${manager}`
+    return hub.request('PATCH', path, configMap('contested', {}, data), typed('application/apply-patch+yaml'))
+  }
+  await apply('first')
+  const { message, details } = (await apply('second')).body
+  const [heading, ...lines] = message.split('\n')
+  t.equal(heading, 'Apply failed with 150 conflicts: conflicts with "first":')
+  t.strictSame([lines.length, details.causes.length], [100, 100])
 })
 
 t.test('a watcher that stops reading is cut off, and one that reads is not', async (t) => {

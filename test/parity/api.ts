@@ -107,12 +107,18 @@ export function apiFor(session: Session) {
       await until(`${target.kind} ${target.metadata?.name} to go`, isGone)
     },
 
-    /** Creates a CustomResourceDefinition, unrecorded, and waits until its objects are served. */
+    /** Creates a CustomResourceDefinition, unrecorded, and waits until it is established and its objects are served. */
     async define(definition) {
       await quiet.create(definition)
       const { group, names, versions } = definition.spec
-      const apiVersion = `${group}/${versions.find(({ served }) => served).name}`
-      await until(`${names.kind} to be served`, () => quiet.list({ apiVersion, kind: names.kind }))
+      for (const { name } of versions.filter(({ served }) => served)) {
+        const apiVersion = `${group}/${name}`
+        // kube-apiserver serves a kind while it still writes the definition's status, but lists it only afterwards.
+        const isListed = async () =>
+          (await quiet.raw('GET', `/apis/${apiVersion}`)).body.resources.some(({ kind }) => kind === names.kind)
+        await until(`${names.kind} to be discovered`, isListed)
+        await until(`${names.kind} to be served`, () => quiet.list({ apiVersion, kind: names.kind }))
+      }
     },
   }
 }

@@ -115,11 +115,23 @@ export class Session {
     if (!name || !isShared) return
     const url = method === 'POST' ? `${path}/${encodeURIComponent(name)}` : path
     this.#cleanUps.push(async () => {
-      await this.server.http1.request('DELETE', url)
-      // kube-apiserver finalizes about one definition a second, and the cases on deletion would wait behind the rest.
-      if (created.kind !== 'CustomResourceDefinition') return
-      await this.server.http1.request('PATCH', url, { metadata: { finalizers: null } })
+      if (created.kind === 'CustomResourceDefinition') await this.#removeDefinition(url, created.spec)
+      else await this.server.http1.request('DELETE', url)
     })
+  }
+
+  /**
+   * kube-apiserver finalizes about one definition a second, and spends a minute on one whose objects are held. The
+   * cases on deletion would wait behind the rest.
+   */
+  async #removeDefinition(url: string, { group, names, versions }): Promise<void> {
+    const { request } = this.server.http1
+    const release = (path: string) => request('PATCH', path, { metadata: { finalizers: null } })
+    const type = { apiVersion: `${group}/${versions.find(({ served }) => served)?.name}`, kind: names.kind }
+    const { items = [] } = (await request('GET', this.paths.collection(type))).body
+    for (const held of items.filter(({ metadata }) => metadata.finalizers)) await release(this.paths.object(held))
+    await request('DELETE', url)
+    await release(url)
   }
 }
 

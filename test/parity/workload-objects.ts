@@ -30,6 +30,28 @@ export const cronJob = maker('batch/v1', 'CronJob', {
   jobTemplate: { spec: { template: jobTemplate() } },
 })
 
+const profiles = [{ type: 'RuntimeDefault' }, { type: 'Unconfined' }, { type: 'Localhost', localhostProfile: 'a' }]
+const choices = (key: string, values: string[], specWith: (profile: object) => object) =>
+  values.flatMap((value) => profiles.map((profile) => ({ annotations: { [key]: value }, spec: specWith(profile) })))
+const secured = (securityContext) => ({ containers: [container({ securityContext })] })
+const appArmor = 'container.apparmor.security.beta.kubernetes.io/web'
+
+/** Pod specs and annotations that both choose a profile, alike or not. */
+export const profileChoices = {
+  'seccomp of the Pod': choices('seccomp.security.alpha.kubernetes.io/pod', ['docker/default'], (seccompProfile) => ({
+    securityContext: { seccompProfile },
+  })),
+  'seccomp of a container': choices(
+    'container.seccomp.security.alpha.kubernetes.io/web',
+    ['localhost/a', 'localhost/b'],
+    (seccompProfile) => secured({ seccompProfile }),
+  ),
+  'AppArmor of the Pod': choices(appArmor, ['unconfined', ''], (appArmorProfile) => ({
+    securityContext: { appArmorProfile },
+  })),
+  'AppArmor of a container': choices(appArmor, ['localhost/b'], (appArmorProfile) => secured({ appArmorProfile })),
+}
+
 /** A case for each row, whose items are tried in turn. */
 export function casesFrom<Item>(
   prefix: string,

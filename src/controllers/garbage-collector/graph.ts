@@ -16,6 +16,8 @@ export class OwnerGraph {
   /** The objects that are being deleted: their keys by id, and the revision last seen by key. */
   readonly #leaving = new Map<string, string>()
   readonly #seenAt = new Map<string, number>()
+  /** By workspace, the ids of the owners whose kinds it lacks. */
+  readonly #kindless = new Map<string, Set<string>>()
 
   dependentsOf(cluster: string, uid?: string): ReadonlySet<string> {
     return this.#owners.get(idOf(cluster, uid))?.dependents ?? new Set()
@@ -28,6 +30,18 @@ export class OwnerGraph {
   /** Whether every dependent written before this revision of an object that is being deleted is known here. */
   hasCaughtUpWith(key: string, revision: number): boolean {
     return this.#seenAt.get(key) === revision
+  }
+
+  awaitKindOf(cluster: string, uid: string): void {
+    const id = idOf(cluster, uid)
+    if (this.#owners.has(id)) this.#kindless.set(cluster, (this.#kindless.get(cluster) ?? new Set<string>()).add(id))
+  }
+
+  /** Gives the keys of the objects that need another look once a workspace's kinds have changed. */
+  seeNewKinds(cluster: string): string[] {
+    const ids = [...(this.#kindless.get(cluster) ?? [])]
+    this.#kindless.delete(cluster)
+    return ids.flatMap((id) => [...(this.#owners.get(id)?.dependents ?? [])])
   }
 
   /** Takes in a change, and gives the keys of the objects that need a look because of it. */
@@ -53,12 +67,18 @@ export class OwnerGraph {
     return [...affected, ...(owner?.dependents ?? [])]
   }
 
+  #forget(cluster: string, id: string): void {
+    this.#owners.delete(id)
+    const kindless = this.#kindless.get(cluster)
+    if (kindless?.delete(id) && kindless.size === 0) this.#kindless.delete(cluster)
+  }
+
   /** Gives the former owners that are being deleted, because they may have been waiting for this dependent. */
   #relink(key: string, cluster: string, former: string[], present: string[]): string[] {
     const kept = new Set(present)
     for (const id of former.filter((uid) => !kept.has(uid)).map((uid) => idOf(cluster, uid))) {
       const dependents = this.#owners.get(id)?.dependents
-      if (dependents?.delete(key) && dependents.size === 0) this.#owners.delete(id)
+      if (dependents?.delete(key) && dependents.size === 0) this.#forget(cluster, id)
     }
     for (const id of present.map((uid) => idOf(cluster, uid))) {
       const owner = this.#owners.get(id) ?? { dependents: new Set() }

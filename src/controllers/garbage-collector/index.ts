@@ -3,10 +3,12 @@ import { findApi } from '../../registry/api.js'
 import { POLICY_FINALIZERS } from '../../registry/deleting.js'
 import { keyOf, parseKey, type Address } from '../../registry/keys.js'
 import type { Kind } from '../../registry/kind.js'
+import { crdKind } from '../../registry/kinds/apiextensions/index.js'
 import type { LocalClient } from '../../registry/local-client.js'
 import { readStored } from '../../registry/registry.js'
 import type { Stored } from '../../registry/stored.js'
 import type { Controller } from '../controller.js'
+import { observeBoundKinds } from '../exports/syncable.js'
 import { OwnerGraph } from './graph.js'
 import { deletesDependentsFirst, planCollection, type OwnerState } from './plan.js'
 
@@ -31,11 +33,20 @@ class Collector {
     return kind && keyOf(kind, address) === key ? readStored(store, kind, address) : undefined
   }
 
-  async #stateOf({ apiVersion, kind: named, name, uid }: OwnerReference, dependent: Address): Promise<OwnerState> {
-    const { cluster, namespace } = dependent
+  async #kindOf({ apiVersion, kind: named, uid }: OwnerReference, cluster: string): Promise<Kind | undefined> {
     const { catalog } = this.client.registry
     const isNamed = (kind: Kind) => kind.kind === named && findApi(kind, apiVersion) !== undefined
-    const kind = catalog.common.find(isNamed) ?? (await catalog.kindsIn(cluster)).find(isNamed)
+    const find = async () => catalog.common.find(isNamed) ?? (await catalog.kindsIn(cluster)).find(isNamed)
+    const kind = await find()
+    if (kind) return kind
+    this.graph.awaitKindOf(cluster, uid)
+    // The kind may have come, and been announced, during the first look.
+    return find()
+  }
+
+  async #stateOf(link: OwnerReference, { cluster, namespace }: Address): Promise<OwnerState> {
+    const { name, uid } = link
+    const kind = await this.#kindOf(link, cluster)
     if (!kind) return this.graph.isGone(cluster, uid) ? 'absent' : 'present'
     // Nothing says in which namespace to look for the owner of a cluster-scoped object.
     if (kind.namespaced && !namespace) return 'present'
@@ -106,6 +117,11 @@ export const garbageCollector: Controller = {
     const graph = new OwnerGraph()
     const collector = new Collector(context.client, graph)
     const queue = context.queue<string>((key) => collector.reconcile(key), 32)
+    const kindsChanged = (cluster: string) => {
+      for (const key of graph.seeNewKinds(cluster)) queue.add(key)
+    }
+    await context.observe(crdKind, ({ cluster }) => kindsChanged(cluster))
+    await observeBoundKinds(context, kindsChanged)
     await context.observeStore((change, { cluster }) => {
       for (const key of graph.see(change, cluster)) queue.add(key)
     })

@@ -30,12 +30,19 @@ const DIGITS_ALWAYS_EXACT = 15
 const REST_OF_NUMBER = /[-+.\deE]*/y
 
 export function decodeJson(bytes: Buffer, options: DecodeOptions): Decoded {
-  const text = bytes.toString()
+  const text = withoutLoneSurrogates(bytes.toString())
   // Limits come first, so that a body of nothing but brackets is never built.
   const keysWritten = scan(text)
   const value = parse(text)
   const hasDuplicates = options.findDuplicates && keysWritten !== countKeys(value)
   return { value, duplicates: hasDuplicates ? duplicatePaths(text) : [] }
+}
+
+/** Half of a surrogate pair is no character, and Kubernetes reads it as U+FFFD. */
+function withoutLoneSurrogates(text: string): string {
+  if (!/\\u[dD]/.test(text)) return text
+  const escapes = /\\(?:ud[89ab][\da-f]{2}\\ud[c-f][\da-f]{2}|(ud[89a-f][\da-f]{2})|\\)/gi
+  return text.replace(escapes, (escape, lone?: string) => (lone ? '\\ufffd' : escape))
 }
 
 function parse(text: string): unknown {

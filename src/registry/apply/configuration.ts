@@ -1,3 +1,4 @@
+import { excerpt } from '../../runtime/excerpt.js'
 import { isObject, type JsonObject } from '../../runtime/json.js'
 import { goLiteral, goText, goType } from '../patch/go-text.js'
 import { stepTo, type FieldType, type ListType, type MapType } from './field-type.js'
@@ -53,7 +54,7 @@ class Checker {
 
   private report(problem: string | undefined, ...below: string[]): void {
     if (!problem || this.problems.length >= MOST_PROBLEMS) return
-    const path = [...this.steps, ...below].map(stepText).join('')
+    const path = excerpt([...this.steps, ...below].map(stepText).join(''))
     this.problems.push(path ? `${path}: ${problem}` : problem)
   }
 }

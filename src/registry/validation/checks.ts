@@ -1,18 +1,28 @@
 import { isIPv6 } from 'node:net'
 import { type FieldError, immutable, invalid, notSupported, required } from '../../runtime/field-errors.js'
 import { jsonEqual } from '../../runtime/json.js'
+import { limits } from '../../runtime/limits.js'
 
 /** Small checks that many kinds share. Each takes the value first, and passes an unset one unless it says otherwise. */
 
 export type IntOrString = number | string
 
-/** Checks every item of a list under its own path. */
+/** Checks items in turn, until there are as many faults as a refusal lists. */
+export function faultsIn<T>(items: readonly T[], check: (item: T, index: number) => FieldError[]): FieldError[] {
+  const found: FieldError[] = []
+  for (const [index, item] of items.entries()) {
+    for (const fault of check(item, index)) if (found.push(fault) === limits.faultsReported) return found
+  }
+  return found
+}
+
+/** Checks the items of a list, each under its own path. */
 export function each<T>(
   items: readonly T[] | undefined,
   path: string,
   check: (item: T, path: string, index: number) => FieldError[],
 ): FieldError[] {
-  return items?.flatMap((item, index) => check(item, `${path}[${index}]`, index)) ?? []
+  return items ? faultsIn(items, (item, index) => check(item, `${path}[${index}]`, index)) : []
 }
 
 /** The value must be set, and not empty. */

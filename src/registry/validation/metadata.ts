@@ -9,7 +9,7 @@ import { forbidden, immutable, invalid, required, tooLong, type FieldError } fro
 import { limits } from '../../runtime/limits.js'
 import { dnsSubdomainProblems, labelValueProblems, qualifiedNameProblems } from '../../runtime/names.js'
 import type { Kind } from '../kind.js'
-import { collect, nonNegative } from './checks.js'
+import { collect, each, faultsIn, nonNegative } from './checks.js'
 
 /** One Invalid error for each thing that `rule` finds wrong with the value. */
 export function problemsAt(field: string, value: string, rule: (value: string) => string[]): FieldError[] {
@@ -17,7 +17,7 @@ export function problemsAt(field: string, value: string, rule: (value: string) =
 }
 
 export function validateLabels(labels: Labels | undefined, field: string): FieldError[] {
-  return Object.entries(labels ?? {}).flatMap(([key, value]) => [
+  return faultsIn(Object.entries(labels ?? {}), ([key, value]) => [
     ...problemsAt(field, key, qualifiedNameProblems),
     ...problemsAt(field, value, labelValueProblems),
   ])
@@ -27,7 +27,7 @@ export function validateAnnotations(annotations: Record<string, string> | undefi
   const entries = Object.entries(annotations ?? {})
   const bytes = entries.reduce((sum, [key, value]) => sum + Buffer.byteLength(key) + Buffer.byteLength(value), 0)
   return [
-    ...entries.flatMap(([key]) => problemsAt(field, key, (name) => qualifiedNameProblems(name.toLowerCase()))),
+    ...faultsIn(entries, ([key]) => problemsAt(field, key, (name) => qualifiedNameProblems(name.toLowerCase()))),
     ...(bytes > limits.annotationBytes ? [tooLong(field, limits.annotationBytes)] : []),
   ]
 }
@@ -48,14 +48,11 @@ function validateOperator(operator: string, values: string[], field: string): Fi
 export function validateLabelSelector(selector: LabelSelector | undefined, field: string): FieldError[] {
   return [
     ...validateLabels(selector?.matchLabels, `${field}.matchLabels`),
-    ...(selector?.matchExpressions ?? []).flatMap(({ key, operator, values = [] }, i) => {
-      const at = `${field}.matchExpressions[${i}]`
-      return [
-        ...validateOperator(operator, values, at),
-        ...problemsAt(`${at}.key`, key, qualifiedNameProblems),
-        ...values.flatMap((value, j) => problemsAt(`${at}.values[${j}]`, value, labelValueProblems)),
-      ]
-    }),
+    ...each(selector?.matchExpressions, `${field}.matchExpressions`, ({ key, operator, values = [] }, at) => [
+      ...validateOperator(operator, values, at),
+      ...problemsAt(`${at}.key`, key, qualifiedNameProblems),
+      ...each(values, `${at}.values`, (value, path) => problemsAt(path, value, labelValueProblems)),
+    ]),
   ]
 }
 
@@ -77,7 +74,7 @@ function validateOwners({ ownerReferences = [] }: ObjectMeta): FieldError[] {
   const [first, second] = ownerReferences.filter((owner) => owner.controller).map((o) => `${o.kind}/${o.name}`)
   const why = `Only one reference can have Controller set to true. Found "true" in references for ${first} and ${second}`
   return collect(
-    ownerReferences.flatMap((owner) => validateOwner(owner, field)),
+    faultsIn(ownerReferences, (owner) => validateOwner(owner, field)),
     second !== undefined && invalid(field, ownerReferences, why),
   )
 }
@@ -86,18 +83,16 @@ const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion']
 
 function validateFinalizers({ finalizers = [] }: ObjectMeta, kind: Kind): FieldError[] {
   const field = 'metadata.finalizers'
-  const found = finalizers.flatMap((finalizer) => problemsAt(field, finalizer, qualifiedNameProblems))
-  if (finalizers.includes('orphan') && finalizers.includes('foregroundDeletion')) {
-    found.push(invalid(field, finalizers, 'finalizer orphan and foregroundDeletion cannot be both set'))
-  }
-  finalizers.forEach((finalizer, i) => {
-    if (kind.custom || kind.allowsBareFinalizers || finalizer.includes('/') || STANDARD_FINALIZERS.includes(finalizer))
-      return
-    found.push(
-      invalid(`${field}[${i}]`, finalizer, 'name is neither a standard finalizer name nor is it fully qualified'),
-    )
-  })
-  return found
+  const isBare = (name: string) => !name.includes('/') && !STANDARD_FINALIZERS.includes(name)
+  return collect(
+    faultsIn(finalizers, (finalizer) => problemsAt(field, finalizer, qualifiedNameProblems)),
+    finalizers.includes('orphan') &&
+      finalizers.includes('foregroundDeletion') &&
+      invalid(field, finalizers, 'finalizer orphan and foregroundDeletion cannot be both set'),
+    each(kind.custom || kind.allowsBareFinalizers ? [] : finalizers, field, (name, at) =>
+      collect(isBare(name) && invalid(at, name, 'name is neither a standard finalizer name nor is it fully qualified')),
+    ),
+  )
 }
 
 function validateName({ name, generateName }: ObjectMeta, kind: Kind): FieldError[] {

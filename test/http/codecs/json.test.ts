@@ -13,6 +13,11 @@ function refusal(text) {
   }
 }
 
+t.test('half a surrogate pair is read as the replacement character', async (t) => {
+  const text = String.raw`["\ud800", "\uDC00\ud83d\uDE00", "\\ud800", "\\\ud800\u0041", "\ud7ff"]`
+  t.strictSame(decode(text).value, ['\ufffd', '\ufffd😀', '\\ud800', '\\\ufffdA', '\ud7ff'])
+})
+
 t.test('numbers are exact or refused', async (t) => {
   t.strictSame(
     decode('[9007199254740992, -9007199254740992, 0.12345678901234567890, 1e30, "9007199254740993"]').value,

@@ -1,6 +1,6 @@
 import type { Cases } from '../api.js'
 import { deployment } from '../objects.js'
-import { container, creations, template } from '../workload-objects.js'
+import { container, creations, profileChoices, template } from '../workload-objects.js'
 
 const withSpec = (spec) => deployment({ template: template(spec) })
 const withVolume = (source) => withSpec({ volumes: [{ name: 'data', ...source }] })
@@ -269,7 +269,22 @@ export default {
       { 'seccomp.security.alpha.kubernetes.io/pod': 'strict' },
     ].map((annotations) => ({ annotations })),
   }),
+  ...creations(
+    'profiles',
+    ({ spec, annotations }) => deployment({ template: template(spec, { annotations }) }),
+    profileChoices,
+  ),
   ...creations('warnings', withSpec, {
+    'variables that are defined again': ['b', '$(A)', '$(A):b'].map((value) => ({
+      containers: [
+        container({
+          env: [
+            { name: 'A', value: 'a' },
+            { name: 'A', value },
+          ],
+        }),
+      ],
+    })),
     'old node labels': [
       { nodeSelector: { 'beta.kubernetes.io/os': 'linux' } },
       nodeTerm({ matchExpressions: [{ key: 'node-role.kubernetes.io/master', operator: 'Exists' }] }),

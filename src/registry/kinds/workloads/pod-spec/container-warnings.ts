@@ -23,8 +23,9 @@ export function resourceWarnings({ resources }: Container, path: string): string
 /** A variable may be defined again to build on its earlier value. */
 export function hiddenVariableWarnings({ env }: Container, path: string): string[] {
   const isDefined = repeats<string>()
+  const buildsOn = (reference: string, value = '') => value !== reference && value.includes(reference)
   return located(env, `${path}.env`)
-    .filter(([{ name, value }]) => isDefined(name) && !value?.includes(`$(${name})`))
+    .filter(([{ name, value }]) => isDefined(name) && !buildsOn(`$(${name})`, value))
     .map(
       ([{ name }, at]) =>
         `${at}: hides previous definition of ${JSON.stringify(name)}, which may be dropped when using apply`,

@@ -8,6 +8,7 @@ import { validatePodAnnotations } from './annotations.js'
 import { validateContainers } from './containers.js'
 import { validateDnsConfig, validateHostAliases, validateHostNetwork } from './network.js'
 import { validateHostProcess, validateOperatingSystem } from './operating-system.js'
+import { validateProfileAgreement } from './profile-agreement.js'
 import { validatePodResources, validateResourceClaims, validateResources } from './resources.js'
 import { forbiddenIf, optionalName } from './rules.js'
 import { validateGates, validateSpread, validateToleration } from './scheduling.js'
@@ -61,6 +62,7 @@ export function validatePodTemplate({ metadata, spec }: PodTemplate, path: strin
     ...validateAnnotations(metadata?.annotations, `${path}.annotations`),
     ...validatePodAnnotations(metadata?.annotations, spec, `${path}.annotations`),
     ...validatePodSpec(spec, `${path}.spec`),
+    ...validateProfileAgreement(metadata?.annotations, spec, `${path}.spec`),
     ...forbiddenIf(
       spec.ephemeralContainers,
       `${path}.spec.ephemeralContainers`,

@@ -96,13 +96,15 @@ function volumeWarnings({ volumes }: PodSpec, path: string): string[] {
 /** Profiles that are chosen by annotation alone. A Pod's AppArmor annotation has been copied to its field by now. */
 function profileWarnings(
   container: Container,
+  spec: PodSpec,
   annotated: (key: string, why: string) => string[],
   isPod: boolean,
 ): string[] {
   const { seccompProfile, appArmorProfile } = container.securityContext ?? {}
+  const hasField = appArmorProfile ? !isPod : spec.securityContext?.appArmorProfile
   return [
     ...(seccompProfile ? [] : annotated(SECCOMP_PREFIX + container.name, OLD_SECCOMP)),
-    ...(appArmorProfile && !isPod ? [] : annotated(APP_ARMOR_PREFIX + container.name, OLD_APP_ARMOR)),
+    ...(hasField ? [] : annotated(APP_ARMOR_PREFIX + container.name, OLD_APP_ARMOR)),
   ]
 }
 
@@ -129,7 +131,7 @@ export function podWarnings(
     ...listWarnings(spec, path),
     ...(spec.securityContext?.seccompProfile ? [] : annotated(POD_SECCOMP, OLD_SECCOMP)),
     ...containers.flatMap(([container, at]) => [
-      ...profileWarnings(container, annotated, prefix === ''),
+      ...profileWarnings(container, spec, annotated, prefix === ''),
       ...resourceWarnings(container, at),
       ...hiddenVariableWarnings(container, at),
     ]),
