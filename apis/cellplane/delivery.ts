@@ -83,7 +83,14 @@ export type DeliveryStatus = Delivery['status']
 /** Such an order ends its Delivery once it is confirmed. */
 export const isRemoval = ({ action }: Delivery['spec']): boolean => action === 'Delete' || action === 'Release'
 
-/** An item of the answer to a POST on a SyncTarget's `deliveries` subresource: a Delivery that is not yet settled. */
+/** The answer to a POST on a SyncTarget's `deliveries` subresource. */
+export interface OpenDeliveries {
+  items: OpenDelivery[]
+  /** How many Deliveries the target has that are not Skipped, settled ones included. */
+  total: number
+}
+
+/** A Delivery that is not yet settled. */
 export interface OpenDelivery extends Pick<DeliveryStatus, 'phase' | 'reason' | 'message'> {
   /** The path of its workspace, or its id once that is gone. */
   workspace: string

@@ -161,7 +161,8 @@ t.test('a Delete order outlives its namespace, and its body does not', async (t)
   )
   const orders = [await syncer.orderFor('Secret', 'key', 'Delete'), await syncer.orderFor('Namespace', 'app', 'Delete')]
   t.strictSame(orders[0].spec.object, applied.spec.object)
-  const { items } = (await workspace.request('POST', `${TARGETS}/away/deliveries`, {})).body
+  const { items, total } = (await workspace.request('POST', `${TARGETS}/away/deliveries`, {})).body
+  t.equal(total, 2)
   t.hasStrict(
     items.find(({ kind }) => kind === 'Secret'),
     {

@@ -1,5 +1,5 @@
 /** The subresources of a SyncTarget that take a POST. */
-import { isRemoval, type OpenDelivery } from '../../../apis/cellplane/delivery.js'
+import { isRemoval, type OpenDeliveries } from '../../../apis/cellplane/delivery.js'
 import { syncerUrl, syncTargets, type SyncerCredential } from '../../../apis/workload/sync-target.js'
 import type { SyncerTokens } from '../../auth/tokens/syncers.js'
 import { subjectOf } from '../../registry/api.js'
@@ -46,12 +46,13 @@ export const openDeliveriesAction = (client: LocalClient, index: TargetIndex): A
   ...ON_TARGETS,
   subresource: 'deliveries',
   async run(request) {
-    const items: OpenDelivery[] = []
+    const answer: OpenDeliveries = { items: [], total: 0 }
     for await (const { address, object } of index.deliveriesOn((await targetOf(client, request)).uid)) {
       const { spec, status } = object
       const { phase, reason, message, standing } = status
+      if (phase !== 'Skipped') answer.total++
       if (!isRemoval(spec) && (phase === 'Synced' || phase === 'Skipped')) continue
-      items.push({
+      answer.items.push({
         workspace: await workspacePathOf(client, address.cluster),
         namespace: address.namespace,
         kind: spec.object.kind,
@@ -64,6 +65,6 @@ export const openDeliveriesAction = (client: LocalClient, index: TargetIndex): A
         hasCopy: status.copy !== undefined,
       })
     }
-    return { items }
+    return answer
   },
 })
