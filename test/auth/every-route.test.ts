@@ -7,6 +7,7 @@ t.teardown(hub.stop)
 
 type Route = { method: string; path: string; resource?: string }
 
+const AT_ONCE = 16
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE']
 const OF_VERB = {
   list: ['GET', ''],
@@ -89,11 +90,13 @@ const acrossWorkspaces = inside
   .map(({ method, path }) => ({ method, path: `/clusters/*${path}` }))
 
 async function answers(request, routes: Route[]) {
-  const all = []
-  for (const { method, path } of routes) {
+  const ask = async ({ method, path }: Route) => {
     const { code, body, headers } = await request(method, path, method === 'GET' ? undefined : {})
-    all.push({ code, body, headers: { ...headers, date: undefined } })
+    return { code, body, headers: { ...headers, date: undefined } }
   }
+  const all = []
+  for (let i = 0; i < routes.length; i += AT_ONCE)
+    all.push(...(await Promise.all(routes.slice(i, i + AT_ONCE).map(ask))))
   return all
 }
 

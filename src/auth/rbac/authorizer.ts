@@ -1,3 +1,4 @@
+import { IDENTITY_NAMESPACE } from '../../../apis/apis/api-export.js'
 import { SYSTEM_NAMESPACE } from '../../../apis/cellplane/names.js'
 import { ROOT } from '../../../apis/tenancy/workspace.js'
 import {
@@ -24,7 +25,7 @@ export interface Decision {
 }
 
 /** They hold the accounts of a workspace's admins and the identities of its exports, which `edit` must not reach. */
-const ADMINS_NAMESPACES = [SYSTEM_NAMESPACE, 'kcp-system']
+const ADMINS_NAMESPACES = [SYSTEM_NAMESPACE, IDENTITY_NAMESPACE]
 const READ_VERBS = ['get', 'list', 'watch']
 const ESCALATE = { verb: 'escalate', group: RBAC_GROUP, resource: 'clusterroles' }
 
