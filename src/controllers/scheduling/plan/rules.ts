@@ -90,7 +90,8 @@ export const NOT_READY: Rejection = { reason: 'NotReady', message: 'it is not Re
 /** Why a target takes no further namespace, although it keeps those that it has. */
 export function unavailability(target: SyncTarget): Rejection | undefined {
   if (target.spec.unschedulable) return { reason: 'Unschedulable', message: 'it is cordoned' }
-  if (isPaused(target)) return { reason: 'Paused', message: 'it is paused' }
+  // A syncer that has paused before an unfamiliar hub needs its namespaces, or all its copies would be strays.
+  if (target.spec.paused) return { reason: 'Paused', message: 'it is paused' }
   return isReady(target) ? undefined : NOT_READY
 }
 
