@@ -15,13 +15,12 @@ import { namedSchema, objectMetaSchema } from '../../schemas/index.js'
 import type { Schema } from '../../schemas/schema.js'
 import { errors, hasReason } from '../runtime/errors.js'
 import { isObject, setOwn, type JsonObject } from '../runtime/json.js'
+import { limits } from '../runtime/limits.js'
 import { roundToMilli } from '../runtime/quantity.js'
 import { jsonTypeOf, leaves, type Mismatch } from './coerce-leaves.js'
 
 /** Kubernetes stops counting unknown fields here. */
 const MOST_UNKNOWN = 100
-/** An item of three bytes can grow into a struct with many defaults and faults, so a body's size bounds too little. */
-const MOST_ITEMS = 100_000
 
 /** One pass over an object. */
 class Walk {
@@ -41,7 +40,8 @@ class Walk {
 
   countItems(count: number): void {
     this.#items += count
-    if (this.#items > MOST_ITEMS) throw errors.tooLarge(`the limit for one object is ${MOST_ITEMS} list and map items`)
+    if (this.#items > limits.builtInItems)
+      throw errors.tooLarge(`the limit for one object is ${limits.builtInItems} list and map items`)
   }
 
   noteUnknown(key: string): void {

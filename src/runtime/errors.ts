@@ -1,4 +1,5 @@
 import { qualified, type GroupResource, type Status, type StatusCause, type StatusDetails } from '../../apis/meta.js'
+import { excerpt } from './excerpt.js'
 import type { FieldError } from './field-errors.js'
 
 /** A failure as Kubernetes reports it. Callers branch on `reason`, never on the message. */
@@ -89,13 +90,15 @@ export const errors = {
       'UnsupportedMediaType',
       `the body of the request was in an unknown format - accepted media types include: ${accepted.join(', ')}`,
     ),
-  invalid: ({ group, kind, name }: { group: string; kind: string; name?: string }, causes: FieldError[]) =>
-    new ApiError(
+  invalid: ({ group, kind, name }: { group: string; kind: string; name?: string }, faults: FieldError[]) => {
+    const causes = faults.map((fault) => ({ ...fault, message: excerpt(fault.message), field: excerpt(fault.field) }))
+    return new ApiError(
       422,
       'Invalid',
       `${qualified(kind, group)} ${JSON.stringify(name ?? '')} is invalid: ${summarize(causes)}`,
       detailsOf({ group, resource: kind, name }, causes),
-    ),
+    )
+  },
   unprocessable: (message: string) => new ApiError(422, 'Invalid', message, {}),
   /** kube-apiserver says no more than this about a patch that cannot be carried out. */
   patchRejected: () =>

@@ -1,4 +1,6 @@
-const LONGEST = 16 * 1024
+import { limits } from './limits.js'
+
+const LONGEST = limits.faultTextLength
 
 /** Both ends of a text. A refusal repeats a key in each of its faults, so a long one would multiply the body's size. */
 export const excerpt = (text: string): string =>

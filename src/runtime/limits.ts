@@ -9,6 +9,8 @@ export const limits = {
   configDataBytes: MiB,
   annotationBytes: 256 * KiB,
   nestingLevels: 256,
+  /** An item of three bytes can grow into a struct with many defaults and faults, so size alone bounds too little. */
+  builtInItems: 100_000,
   quantityDigits: 512,
   expandedYamlBytes: 3 * MiB,
   yamlReadMs: 30_000,
@@ -19,6 +21,7 @@ export const limits = {
   rightsGranted: 20_000,
   rightComparisons: 50_000_000,
   faultsReported: 100,
+  faultTextLength: 16 * KiB,
   schemaCheckMs: 1000,
   celEvaluationMs: 100,
   celRulesPerObjectMs: 2000,

@@ -2,12 +2,14 @@ import { once } from 'node:events'
 import t from 'tap'
 import { each, present } from '../../src/registry/validation/checks.js'
 import { configMap, deployment } from '../parity/objects.js'
+import { crdOf, object, versionOf } from '../support/crds.js'
 import { eventually } from '../support/eventually.js'
 import { startTestHub } from '../support/hub.js'
 
 const MiB = 1 << 20
 const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps'
 const DEPLOYMENTS = '/apis/apps/v1/namespaces/default/deployments'
+const DEFINITIONS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions'
 const DEFAULT_ACCOUNT = '/api/v1/namespaces/default/serviceaccounts/default'
 const hub = await startTestHub()
 t.teardown(hub.stop)
@@ -41,9 +43,9 @@ t.test('URL and headers', async (t) => {
 
 t.test('stored object', async (t) => {
   const withArgument = (bytes) => {
-    const object = deployment()
-    Object.assign(object.spec.template.spec.containers[0], { args: [text(bytes)] })
-    return object
+    const sent = deployment()
+    Object.assign(sent.spec.template.spec.containers[0], { args: [text(bytes)] })
+    return sent
   }
   await accepts(t, 'POST', DEPLOYMENTS, withArgument(1.5 * MiB - 4096))
   await refuses(t, 413, 'the limit for a stored object is 1572864 bytes', 'POST', DEPLOYMENTS, withArgument(1.5 * MiB))
@@ -51,9 +53,9 @@ t.test('stored object', async (t) => {
 
 t.test('items of lists and maps', async (t) => {
   const withArguments = (count) => {
-    const object = deployment()
-    Object.assign(object.spec.template.spec.containers[0], { args: Array(count).fill('') })
-    return object
+    const sent = deployment()
+    Object.assign(sent.spec.template.spec.containers[0], { args: Array(count).fill('') })
+    return sent
   }
   await accepts(t, 'POST', DEPLOYMENTS, withArguments(99_990))
   await refuses(t, 413, '100000 list and map items', 'POST', DEPLOYMENTS, withArguments(99_998))
@@ -119,11 +121,14 @@ t.test('a long key is not repeated in full for each fault below it', async (t) =
   const key = text(MiB / 4)
   const repeats = Array.from({ length: 100 }, (_, n) => `"${n}":0,"${n}":0`)
   const strict = await hub.request('POST', `${CONFIG_MAPS}?fieldValidation=Strict`, `{"${key}":{${repeats}}}`)
-  const object = deployment({ template: { spec: { containers: [{ name: key, args: Array(100).fill(0) }] } } })
-  const apply = ['PATCH', `${DEPLOYMENTS}/web?fieldManager=a`, object, typed('application/apply-patch+yaml')]
+  const mistyped = deployment({ template: { spec: { containers: [{ name: key, args: Array(100).fill(0) }] } } })
+  const apply = ['PATCH', `${DEPLOYMENTS}/web?fieldManager=a`, mistyped, typed('application/apply-patch+yaml')]
   for (const { code, body } of [strict, await hub.request(...apply)]) {
     t.strictSame([code, body.message.match(/x\.\.\.x/g).length, body.message.length < 2 * MiB], [400, 100, true])
   }
+  const faulty = object({ [key]: object(Object.fromEntries(repeats.map((_, n) => [n, {}]))) })
+  const { body } = await hub.request('POST', DEFINITIONS, crdOf('example.com', [versionOf(faulty)]))
+  t.strictSame([body.code, body.details.causes.length, JSON.stringify(body).length < 4 * MiB], [422, 100, true])
 })
 
 t.test('an apply counts all its conflicts, and lists the first', async (t) => {

@@ -46,7 +46,7 @@ export const profileChoices = {
     ['localhost/a', 'localhost/b'],
     (seccompProfile) => secured({ seccompProfile }),
   ),
-  'AppArmor of the Pod': choices(appArmor, ['unconfined', ''], (appArmorProfile) => ({
+  'AppArmor of the Pod': choices(appArmor, ['unconfined'], (appArmorProfile) => ({
     securityContext: { appArmorProfile },
   })),
   'AppArmor of a container': choices(appArmor, ['localhost/b'], (appArmorProfile) => secured({ appArmorProfile })),

@@ -1,9 +1,20 @@
 import { type Cases, differs } from '../api.js'
-import { changes, container, creations, pod, selectedNames, statusChanges, tables } from '../workload-objects.js'
+import {
+  changes,
+  container,
+  creations,
+  pod,
+  profileChoices,
+  selectedNames,
+  statusChanges,
+  tables,
+} from '../workload-objects.js'
 
 const sized = (resources) => ({ containers: [container({ resources })] })
 const whole = { cpu: 1, memory: '1Gi' }
 const specs = (...list) => list.map((spec) => ({ spec }))
+const appArmor = 'container.apparmor.security.beta.kubernetes.io/web'
+const annotated = (annotations) => ({ metadata: { annotations } })
 const gated = { schedulingGates: [{ name: 'a' }] }
 const tolerations = [{ key: 'a', operator: 'Exists' }]
 const keyed = { topologyKey: 'zone', labelSelector: {}, matchLabelKeys: ['app', 'absent'] }
@@ -47,7 +58,7 @@ export default {
   }),
   ...creations('creation', ({ spec, ...metadata }) => pod(spec, metadata), {
     name: { name: 'a.b' },
-    'AppArmor annotation': { annotations: { 'container.apparmor.security.beta.kubernetes.io/web': 'localhost/a' } },
+    'AppArmor annotation': { annotations: { [appArmor]: 'localhost/a' } },
     'label keys': {
       labels: { app: 'web', tier: 'a' },
       spec: {
@@ -66,7 +77,17 @@ export default {
       },
     },
   }),
+  ...creations('profiles', ({ spec, annotations }) => pod(spec, { annotations }), profileChoices),
   ...changes('update', {
+    'added annotations': [
+      pod(),
+      annotated({ [appArmor]: 'unconfined' }),
+      annotated({ 'kubernetes.io/config.mirror': '' }),
+    ],
+    'changed annotations': [
+      pod({}, { annotations: { [appArmor]: 'unconfined' } }),
+      ...[{ [appArmor]: null }, { [appArmor]: 'runtime/default' }, { other: '' }].map(annotated),
+    ],
     containers: [
       pod(),
       ...specs(

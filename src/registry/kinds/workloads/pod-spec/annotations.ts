@@ -1,7 +1,7 @@
 import type { FieldError } from '../../../../runtime/field-errors.js'
 import type { PodSpec } from '../types.js'
 import { APP_ARMOR_PREFIX, profileNamed } from './app-armor.js'
-import { descendingPath, invalidIf } from './rules.js'
+import { descendingPath, forbiddenIf, invalidIf } from './rules.js'
 import { containersOf } from './walk.js'
 
 const MIRROR = 'kubernetes.io/config.mirror'
@@ -42,4 +42,20 @@ export function validatePodAnnotations(
       ...invalidIf(value && !profileNamed(value), at, value, `invalid AppArmor profile name: ${JSON.stringify(value)}`),
     ]
   })
+}
+
+/** The annotations that a Pod keeps for life. */
+export function validatePodAnnotationChange(
+  next: Record<string, string> = {},
+  old: Record<string, string> = {},
+): FieldError[] {
+  const refuse = (verb: string, keys: string[]) =>
+    keys.flatMap((key) => {
+      const what = key === MIRROR ? 'mirror pod annotation' : 'AppArmor annotations'
+      const isFixed = key === MIRROR || key.startsWith(APP_ARMOR_PREFIX)
+      return forbiddenIf(isFixed, `metadata.annotations[${key}]`, `may not ${verb} ${what}`)
+    })
+  const changed = Object.keys(old).filter((key) => next[key] !== old[key])
+  const added = Object.keys(next).filter((key) => !Object.hasOwn(old, key))
+  return [...refuse('remove or update', changed), ...refuse('add', added)]
 }

@@ -3,7 +3,8 @@ import { getOwn, jsonEqual, canonicalJson } from '../../../../runtime/json.js'
 import { dnsSubdomainProblems, qualifiedNameProblems } from '../../../../runtime/names.js'
 import { each, ipAddress, nonNegative, present, unchanged } from '../../../validation/checks.js'
 import { problemsAt } from '../../../validation/metadata.js'
-import { validatePodAnnotations } from '../pod-spec/annotations.js'
+import { validatePodAnnotationChange, validatePodAnnotations } from '../pod-spec/annotations.js'
+import { validateProfileAgreement } from '../pod-spec/profile-agreement.js'
 import { forbiddenIf, invalidIf, optionalName } from '../pod-spec/rules.js'
 import { validatePodSpec } from '../pod-spec/validate.js'
 import type { Container, Pod, PodSpec } from '../types.js'
@@ -87,7 +88,12 @@ export const validatePod = ({ metadata, spec }: Pod, old?: Pod): FieldError[] =>
   ...validatePodAnnotations(metadata.annotations, spec, 'metadata.annotations'),
   ...validatePodSpec(spec, 'spec', metadata.name),
   ...paddedImages(spec),
-  ...(old ? validateChange(spec, old.spec) : validateNew(spec)),
+  ...(old
+    ? [
+        ...validatePodAnnotationChange(metadata.annotations, old.metadata.annotations),
+        ...validateChange(spec, old.spec),
+      ]
+    : [...validateNew(spec), ...validateProfileAgreement(metadata.annotations, spec, 'spec')]),
 ]
 
 /** Containers may come back to life here, unlike on a cluster: the status stands for copies that come and go. */
