@@ -1,23 +1,26 @@
-import type { TargetReport } from '../apis/cellplane/syncer-protocol.js'
+import type { Negotiated, TargetReport } from '../apis/cellplane/syncer-protocol.js'
+import type { SyncedResource } from '../apis/workload/sync-target.js'
 import { Backoff, pause } from '../src/runtime/backoff.js'
 import { jsonEqual } from '../src/runtime/json.js'
 import { WorkQueue } from '../src/runtime/work-queue.js'
+import { resourceKey } from './negotiation/negotiator.js'
 import type { Surroundings } from './surroundings.js'
 
 export interface ReportSource {
   /** Undefined while there is nothing to say. `heardSince` is when the current run of heartbeats began. */
   report(heardSince: number): TargetReport | undefined
-  /** Whether the hub waits for an answer to an offer. */
-  isAsked(): boolean
+  /** The same array until the hub changes the target. */
+  offers(): readonly SyncedResource[] | undefined
 }
 
 const REPORT = 'report'
 /** Sent only when they change. */
-const LARGE_PARTS = ['resources', 'imports', 'findings', 'strays', 'takeover'] as const
+const LARGE_PARTS = ['imports', 'findings', 'strays', 'takeover'] as const
 
 /** Sends heartbeats, and the target's report whenever it changes. */
 export class Reporter {
   #sent?: TargetReport
+  #answered?: readonly SyncedResource[]
   #heardSince = Infinity
   readonly #stop = new AbortController()
   readonly #queue: WorkQueue
@@ -52,12 +55,21 @@ export class Reporter {
   async #send(): Promise<void> {
     const report = this.source.report(this.#heardSince)
     if (!report) return
-    const asked = this.source.isAsked() && report.resources !== undefined
-    if (!asked && jsonEqual(report, this.#sent)) return
-    const known = asked ? [] : LARGE_PARTS.filter((part) => jsonEqual(report[part], this.#sent?.[part]))
+    const [sent, offers] = [this.#sent, this.source.offers()]
+    // The hub waits for an answer to a Pending offer, even if it is the same as before.
+    const asked =
+      offers === this.#answered ? [] : (offers ?? []).filter(({ state }) => state === 'Pending').map(resourceKey)
+    const isNews = (answer: Negotiated) =>
+      asked.includes(resourceKey(answer)) || !sent?.resources?.some((old) => jsonEqual(old, answer))
+    const resources = report.resources?.filter(isNews)
+    if (!resources?.length && jsonEqual(report, sent)) return
+    const known = LARGE_PARTS.filter((part) => jsonEqual(report[part], sent?.[part])).map(
+      (part) => [part, undefined] as const,
+    )
     this.#sent = report
+    this.#answered = offers
     try {
-      await this.around.hub.reportTarget({ ...report, ...Object.fromEntries(known.map((part) => [part, undefined])) })
+      await this.around.hub.reportTarget({ ...report, ...Object.fromEntries(known), resources })
     } catch (error) {
       this.#sent = undefined
       throw error

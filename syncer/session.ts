@@ -36,7 +36,7 @@ export class Session {
     })
     this.#reporter = new Reporter(around, {
       report: (heardSince) => this.#report(heardSince),
-      isAsked: () => this.#target?.offers.some(({ state }) => state === 'Pending') ?? false,
+      offers: () => this.#target?.offers,
     })
   }
 

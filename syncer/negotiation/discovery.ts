@@ -63,6 +63,7 @@ type Listing = [apiVersion: string, endpoints: Endpoint[] | undefined]
 
 const ACCEPT = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json'
 const TIMEOUT_MS = 10_000
+const LISTINGS_AT_ONCE = 16
 
 function listingsOf({ metadata, versions = [] }: AggregatedGroup): Listing[] {
   return versions.map(({ version, freshness, resources = [] }) => {
@@ -92,7 +93,10 @@ async function readRoot(client: ApiClient, path: string): Promise<Listing[]> {
   const named = root.versions ?? root.groups?.flatMap((group) => group.versions.map((entry) => entry.groupVersion))
   if (!named) throw new Error(`the answer of ${path} is not a discovery document`)
   const listings: Listing[] = []
-  for (const apiVersion of named) listings.push(await readListing(client, apiVersion))
+  for (let i = 0; i < named.length; i += LISTINGS_AT_ONCE) {
+    const batch = named.slice(i, i + LISTINGS_AT_ONCE)
+    listings.push(...(await Promise.all(batch.map((apiVersion) => readListing(client, apiVersion)))))
+  }
   return listings
 }
 

@@ -4,6 +4,7 @@ import type { SyncedResource } from '../../apis/workload/sync-target.js'
 import { Backoff } from '../../src/runtime/backoff.js'
 import { messageOf } from '../../src/runtime/errors.js'
 import { jsonEqual } from '../../src/runtime/json.js'
+import { isCustom } from '../../src/runtime/syncer-manifest.js'
 import { WorkQueue } from '../../src/runtime/work-queue.js'
 import type { Surroundings } from '../surroundings.js'
 import { chooseVersion, lookUpOffer, type Agreement } from './choose.js'
@@ -28,6 +29,7 @@ export class Negotiator {
   #offers: readonly SyncedResource[] = []
   #agreements = new Map<string, Agreement>()
   #discovery?: Discovery
+  #builtInShapes?: { key: string; shapes: Map<string, Shape> }
   readonly #hubShapes = new Map<string, HubShapes>()
   readonly #clusterShapes: ClusterShapes
   readonly #backoff: Backoff
@@ -116,7 +118,7 @@ export class Negotiator {
     const discovery = await discover(cluster.client)
     const { definitions } = this
     const published = offers.filter((offer) => definitions.of(offer) === 'none')
-    const { shapes, failure } = await this.#clusterShapes.read(published.flatMap((offer) => servedOf(offer, discovery)))
+    const { shapes, failure } = await this.#readShapes(published, discovery, gitVersion)
 
     const agreements = new Map<string, Agreement>()
     let settled = true
@@ -138,6 +140,22 @@ export class Negotiator {
     this.#agreements = agreements
     this.warning = warningOf(discovery, failure)
     return settled
+  }
+
+  /** Built-in kinds change only with the release, whereas an old cluster's one large document changes with every CRD. */
+  async #readShapes(
+    offers: SyncedResource[],
+    discovery: Discovery,
+    version: string,
+  ): ReturnType<ClusterShapes['read']> {
+    const wanted = offers.flatMap((offer) => servedOf(offer, discovery))
+    const key = [version, ...wanted.map(kindKey)].join()
+    if (this.#builtInShapes?.key === key) return this.#builtInShapes
+    const read = await this.#clusterShapes.read(wanted)
+    const areBuiltIn = !offers.some((offer) => isCustom(offer) && servedOf(offer, discovery).length > 0)
+    const areWhole = discovery.ready && wanted.every((kind) => read.shapes.get(kindKey(kind))?.fields)
+    this.#builtInShapes = areBuiltIn && areWhole ? { key, shapes: read.shapes } : undefined
+    return read
   }
 
   /** Whether the cluster has another version than before, or another schema for an agreed version. */
