@@ -1,4 +1,4 @@
-import { type Cases, differs } from '../api.js'
+import { acceptAs, type Cases, differs } from '../api.js'
 import { casesOf } from '../kind-cases.js'
 
 const base64 = (text: string) => Buffer.from(text).toString('base64')
@@ -172,8 +172,18 @@ const limitRanges: Cases = {
 const quota = casesOf('v1', 'ResourceQuota')
 const selecting = (...matchExpressions) => ({ spec: { scopeSelector: { matchExpressions } } })
 const quotas: Cases = {
+  // Amounts and usage are dry runs, because the hub keeps a quota's status and the reference has no controller for it.
+  'ResourceQuota: amounts': differs('quota-counts', /^warnings/, (api) => {
+    const hard = { cpu: '0.5', 'count/jobs.batch': 3, 'requests.a.b/c': 0.5 }
+    return api.create(quota.make(api, { spec: { hard } }), { dryRun: 'All' })
+  }),
+  async 'ResourceQuota: usage'(api) {
+    const created = await api.create(quota.make(api))
+    const status = { hard: { pods: 3, cpu: 1, 'limits.cpu': 2 }, used: { pods: 1 } }
+    for (const accept of ['application/json', acceptAs('Table')])
+      await api.patch(created, 'merge', { status }, { sub: 'status', dryRun: 'All', headers: { accept } })
+  },
   ...quota.creates({
-    amounts: { spec: { hard: { cpu: '0.5', 'count/jobs.batch': 3, 'requests.a.b/c': 0.5 } } },
     'conflicting scopes': { spec: { scopes: ['x', 'BestEffort', 'NotBestEffort'] } },
     'a resource outside its scope': { spec: { hard: { cpu: 1 }, scopes: ['BestEffort'] } },
     'a priority scope': selecting({ scopeName: 'PriorityClass', operator: 'In', values: ['a'] }),
@@ -186,7 +196,6 @@ const quotas: Cases = {
   'ResourceQuota: bad amounts': quota.unordered({ spec: { hard: { x: 1, pods: 1.5, storage: -1, 'a/b': 0.5 } } }),
   ...quota.changes({
     'scopes are fixed': [{}, { spec: { scopes: ['BestEffort'] } }],
-    usage: [{}, { status: { hard: { pods: 3, cpu: 1, 'limits.cpu': 2 }, used: { pods: 1 } } }],
   }),
   'ResourceQuota: verbs': quota.verbs(),
 }

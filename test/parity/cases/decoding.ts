@@ -107,7 +107,11 @@ export default {
 
   'a Deployment in protobuf': sentByKubectl('create deployment', 'apps/v1', 'Deployment'),
   'a Secret in protobuf': sentByKubectl('create secret', 'v1', 'Secret'),
-  'a ResourceQuota in protobuf': sentByKubectl('create quota', 'v1', 'ResourceQuota'),
+  'a ResourceQuota in protobuf': differs(
+    'quota-counts',
+    /^warnings/,
+    sentByKubectl('create quota', 'v1', 'ResourceQuota'),
+  ),
   'a PodDisruptionBudget in protobuf': sentByKubectl('create poddisruptionbudget', 'policy/v1', 'PodDisruptionBudget'),
   'a Lease in protobuf': (api) => {
     const type = ['coordination.k8s.io/v1', 'Lease'] as const
