@@ -59,7 +59,9 @@ export function answerAccess(review: AccessReview, asking: Asking) {
       !name && groups.length === 0 && invalid('spec.user', name, 'at least one of user or group must be specified'),
       isElsewhere &&
         invalid('spec.resourceAttributes.namespace', onResource.namespace ?? '', 'must match metadata.namespace'),
-      Boolean(namespace) && onPath && invalid('spec.nonResourceAttributes', onPath, 'disallowed on this kind of request'),
+      Boolean(namespace) &&
+        onPath &&
+        invalid('spec.nonResourceAttributes', onPath, 'disallowed on this kind of request'),
     ),
   )
   return decide(review, { name, groups, home: cluster }, asking)

@@ -81,7 +81,8 @@ export class Session {
     const clusters = new Set(this.#granted.map(({ cluster }) => cluster))
     if (keys.length + clusters.size === 0) return () => settled
     const doubtOnChange = async (scope: string, after: number, route?: WatchOptions['route']) => {
-      for await (const changes of this.#store.watch(scope, after, { signal, route })) if (changes.length > 0) void doubt()
+      for await (const changes of this.#store.watch(scope, after, { signal, route }))
+        if (changes.length > 0) void doubt()
     }
     settled = this.#store.revision().then((after) => {
       for (const key of keys) doubtOnChange(key, after).catch(end)

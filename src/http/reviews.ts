@@ -1,6 +1,13 @@
 /** The resources through which clients ask about identities and rights. They take a POST and store nothing. */
 import { apiVersionOf, type KubeObject } from '../../apis/meta.js'
-import { answerAccess, answerIdentity, answerOwnAccess, answerOwnRules, answerToken, type Asking } from '../auth/reviews.js'
+import {
+  answerAccess,
+  answerIdentity,
+  answerOwnAccess,
+  answerOwnRules,
+  answerToken,
+  type Asking,
+} from '../auth/reviews.js'
 import { storageApi } from '../registry/api.js'
 import { builtInVersion } from '../registry/built-in-version.js'
 import { checkAddress, readFields } from '../registry/decoding.js'
@@ -44,7 +51,11 @@ export function findReview({ group, version, resource, namespace, name }: Resour
   return found?.versions[0].name === version && found.namespaced === Boolean(namespace) && !name ? found : undefined
 }
 
-export async function serveReview(exchange: Exchange, kind: Review, { cluster, path, verb }: ResourceCall): Promise<void> {
+export async function serveReview(
+  exchange: Exchange,
+  kind: Review,
+  { cluster, path, verb }: ResourceCall,
+): Promise<void> {
   if (verb !== 'create') throw errors.methodNotAllowed()
   const { namespace } = path
   const body = await readObject(exchange, kind)

@@ -50,7 +50,9 @@ export class Policy {
     this.standardRoles = standardRoles(clusterRoles)
     this.rolesRevision = clusterRoles.reduce((most, role) => Math.max(most, Number(role.metadata.resourceVersion)), 1)
     const all = [...roles, ...clusterRoles, ...this.standardRoles]
-    this.#rules = new Map(all.map(({ metadata, rules = [] }) => [`${metadata.namespace ?? ''}/${metadata.name}`, rules]))
+    this.#rules = new Map(
+      all.map(({ metadata, rules = [] }) => [`${metadata.namespace ?? ''}/${metadata.name}`, rules]),
+    )
     this.#own = this.#index(bindings)
     this.#standard = this.#index(standardBindings)
   }

@@ -18,7 +18,13 @@ export function ruleAllows(rule: Rule, right: Right): boolean {
 }
 
 /** How many single rights the rule gives. */
-export function breadthOf({ verbs, apiGroups = [], resources = [], resourceNames, nonResourceURLs = [] }: Rule): number {
+export function breadthOf({
+  verbs,
+  apiGroups = [],
+  resources = [],
+  resourceNames,
+  nonResourceURLs = [],
+}: Rule): number {
   return verbs.length * (apiGroups.length * resources.length * (resourceNames?.length ?? 1) + nonResourceURLs.length)
 }
 

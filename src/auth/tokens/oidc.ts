@@ -62,7 +62,8 @@ export class OidcTokens implements TokenSource {
       if (decodeJwt(token).iss !== this.options.issuerUrl) return undefined
       if (Date.now() - this.#fetchedAt > KEYS_FRESH_MS) await this.#refresh()
       const claims = await this.#verify(token).catch(async (error: unknown) => {
-        if (!(error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWSSignatureVerificationFailed)) throw error
+        if (!(error instanceof errors.JWKSNoMatchingKey || error instanceof errors.JWSSignatureVerificationFailed))
+          throw error
         await this.#refresh()
         return this.#verify(token)
       })

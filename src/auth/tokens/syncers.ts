@@ -32,7 +32,9 @@ export class SyncerTokens implements TokenSource {
   /** Ends all tokens that the target has been issued so far. */
   async revoke(target: TargetRef): Promise<void> {
     const key = epochKey(target)
-    await untilCommitted(async () => this.store.put(key, Buffer.from(randomUUID()), (await this.store.get(key))?.revision ?? 0))
+    await untilCommitted(async () =>
+      this.store.put(key, Buffer.from(randomUUID()), (await this.store.get(key))?.revision ?? 0),
+    )
   }
 
   async credentialOf(token: string): Promise<Credential | undefined> {

@@ -23,7 +23,8 @@ const FEWEST_SECONDS = 600
 const MOST_SECONDS = 2 ** 32
 
 function decode(body: unknown, { namespace, name }: ObjectRequest): TokenRequest {
-  if (!isObject(body) || (body.kind ?? TYPE.kind) !== TYPE.kind) throw errors.badRequest('the body must be a TokenRequest')
+  if (!isObject(body) || (body.kind ?? TYPE.kind) !== TYPE.kind)
+    throw errors.badRequest('the body must be a TokenRequest')
   coerceBuiltIn(body, builtInSchema(TYPE.apiVersion, TYPE.kind))
   const sent = body as unknown as TokenRequest
   const { metadata, spec } = sent
@@ -57,7 +58,9 @@ async function bondTo(store: Store, request: ObjectRequest, wanted: V1BoundObjec
   const { uid = '' } = object.metadata
   if (field === 'pod' && ((object as BuiltIn<V1Pod>).spec?.serviceAccountName || 'default') !== request.name) {
     const account = JSON.stringify(request.name)
-    throw errors.badRequest(`cannot bind token for serviceaccount ${account} to pod running with different serviceaccount name.`)
+    throw errors.badRequest(
+      `cannot bind token for serviceaccount ${account} to pod running with different serviceaccount name.`,
+    )
   }
   if (wanted.uid && wanted.uid !== uid) {
     const why = `the UID in the bound object reference (${wanted.uid}) does not match the UID in record. The object might have been deleted and then recreated`

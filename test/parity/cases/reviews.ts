@@ -23,10 +23,7 @@ export default {
   discovery: async (api) => {
     for (const group of ['authentication', 'authorization']) {
       const { body } = await api.quiet.raw('GET', `/apis/${group}.k8s.io/v1`)
-      api.record(
-        group,
-        body.resources,
-      )
+      api.record(group, body.resources)
     }
   },
 } satisfies Cases
