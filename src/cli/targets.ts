@@ -1,5 +1,5 @@
 /** How commands find, ask and change SyncTargets. */
-import type { OpenDelivery } from '../../apis/cellplane/delivery.js'
+import type { OpenDeliveries } from '../../apis/cellplane/delivery.js'
 import { syncTargets, type SyncTarget } from '../../apis/workload/sync-target.js'
 import { hasReason } from '../runtime/errors.js'
 import { resourcePath } from '../runtime/resource-path.js'
@@ -33,5 +33,4 @@ export const askTarget = <Answer>(hub: HubClient, name: string, subresource: str
   hub.request<Answer>('POST', resourcePath(syncTargets, { name, subresource }), { body })
 
 /** The target's Deliveries that are not settled, from every workspace. */
-export const openDeliveries = async (hub: HubClient, name: string): Promise<OpenDelivery[]> =>
-  (await askTarget<{ items: OpenDelivery[] }>(hub, name, 'deliveries')).items
+export const openDeliveries = (hub: HubClient, name: string) => askTarget<OpenDeliveries>(hub, name, 'deliveries')

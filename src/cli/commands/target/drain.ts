@@ -15,6 +15,8 @@ interface Remains {
   assignments: TargetUse[]
   /** Of the namespaces that have left: their copies are yet to go. */
   deliveries: OpenDelivery[]
+  /** All its Deliveries, with those that the hub has yet to turn into deletions. */
+  total: number
 }
 
 async function cordon(hub: HubClient, name: string): Promise<Result> {
@@ -32,11 +34,16 @@ async function readRemains(hub: HubClient, name: string): Promise<Remains> {
   if (!target.spec.evictAfter) throw new Error(`the drain of ${name} has been called off`)
   const { items: assignments } = await askTarget<{ items: TargetUse[] }>(hub, name, 'assignments')
   const assigned = new Set(assignments.map(({ workspace, namespace }) => `${workspace}/${namespace}`))
-  const open = await openDeliveries(hub, name)
-  return { target, assignments, deliveries: open.filter((it) => !assigned.has(`${it.workspace}/${it.namespace}`)) }
+  const { items: open, total } = await openDeliveries(hub, name)
+  return {
+    target,
+    assignments,
+    total,
+    deliveries: open.filter((it) => !assigned.has(`${it.workspace}/${it.namespace}`)),
+  }
 }
 
-const isDrained = ({ assignments, deliveries }: Remains) => assignments.length + deliveries.length === 0
+const isDrained = ({ assignments, total }: Remains) => assignments.length + total === 0
 
 function obstacles(remains: Remains): string[] {
   const { target, assignments, deliveries } = remains
@@ -50,6 +57,7 @@ function obstacles(remains: Remains): string[] {
     ...assignments.map((it) => `${place(it)}: ${it.waitingFor ?? 'it has yet to be given another target'}`),
     ...deliveries.map((it) => `${place(it)}: ${whyStill(it)}`),
   ]
+  if (lines.length === 0) lines.push('the hub has yet to order the removal of its copies')
   if (isPaused(target)) lines.push('the target is paused, so nothing is removed from it until it is resumed')
   else if (!isReady(target)) lines.push('the target is not Ready, so its copies stay until its syncer is back')
   return [...new Set(lines)]

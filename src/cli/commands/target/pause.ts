@@ -28,7 +28,7 @@ function changeOf({ action, phase, hasCopy }: OpenDelivery): string {
 
 /** What the hub has kept back from a target that its admin paused. A Blocked object stays as it is in any case. */
 async function heldChanges(hub: HubClient, name: string) {
-  const open = (await openDeliveries(hub, name)).filter(({ phase }) => phase !== 'Blocked')
+  const open = (await openDeliveries(hub, name)).items.filter(({ phase }) => phase !== 'Blocked')
   const changes = open.map((it) => {
     const { workspace, kind, namespace, name } = it
     return { action: changeOf(it), workspace, kind, namespace: kind === 'Namespace' ? undefined : namespace, name }
