@@ -4,7 +4,7 @@ import { isTrue } from '../../../runtime/conditions.js'
 import { timeSince } from '../../../runtime/duration.js'
 import { errors } from '../../../runtime/errors.js'
 import { invalid, type FieldError } from '../../../runtime/field-errors.js'
-import { valueAt } from '../../../runtime/json.js'
+import { canonicalJson, valueAt } from '../../../runtime/json.js'
 import { compareVersions } from '../../../runtime/api-versions.js'
 import { ageColumn } from '../../columns.js'
 import type { Column, Kind, KindVersion, Scale } from '../../kind.js'
@@ -17,7 +17,7 @@ type PrinterColumn = NonNullable<CrdVersion['additionalPrinterColumns']>[number]
 const LARGEST_REPLICA_COUNT = 2 ** 31 - 1
 
 const keysOf = (path: string) => path.slice(1).split('.')
-const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value))
+const asText = (value: unknown) => (typeof value === 'string' ? value : canonicalJson(value))
 
 function age(value: unknown, now: number): string | undefined {
   if (typeof value !== 'string') return undefined
@@ -25,7 +25,7 @@ function age(value: unknown, now: number): string | undefined {
 }
 
 const CELLS: Record<Column<KubeObject>['type'], (value: unknown, now: number) => unknown> = {
-  string: asText,
+  string: (value) => (value === undefined ? undefined : asText(value)),
   integer: (value) => (typeof value === 'number' ? Math.trunc(value) : undefined),
   number: (value) => (typeof value === 'number' ? value : undefined),
   boolean: (value) => (typeof value === 'boolean' ? value : undefined),
@@ -49,7 +49,10 @@ function scaleOf({ subresources }: CrdVersion): Scale<KubeObject> | undefined {
   return {
     specReplicas: keysOf(specReplicasPath),
     statusReplicas: keysOf(statusReplicasPath),
-    selector: (object) => (labelSelectorPath ? asText(valueAt(object, keysOf(labelSelectorPath))) : undefined),
+    selector(object) {
+      const found = labelSelectorPath ? valueAt(object, keysOf(labelSelectorPath)) : undefined
+      return found === undefined ? undefined : asText(found)
+    },
   }
 }
 
