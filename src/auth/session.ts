@@ -1,5 +1,4 @@
-import type { TargetRef } from '../../apis/workload/sync-target.js'
-import { syncTargets } from '../../apis/workload/sync-target.js'
+import { syncTargets, type TargetRef } from '../../apis/workload/sync-target.js'
 import { isHubAdmin, type Right, type User } from '../registry/authority.js'
 import { parseKey } from '../registry/keys.js'
 import type { Change, Store, WatchOptions } from '../storage/store.js'

@@ -2,12 +2,13 @@
 import { readDisguise } from '../auth/impersonate.js'
 import { isByCellProvider, permitCellsOnly } from '../auth/rbac/cell-providers.js'
 import type { Session } from '../auth/session.js'
-import type { ResourceRight } from '../registry/authority.js'
-import type { ObjectRequest, Registry } from '../registry/registry.js'
+import { ADMINS_NAMESPACES, isOnSecrets, type ResourceRight } from '../registry/authority.js'
+import type { Registry } from '../registry/registry.js'
 import { resolveWorkspace } from '../registry/workspaces.js'
 import { noteForAudit } from './audit/index.js'
 import type { Exchange } from './exchange.js'
 import { LONGEST_MANAGER, selectorsOf } from './options.js'
+import type { ResourceCall } from './resource-routes.js'
 import { splitWorkspace, type ResourcePath } from './url.js'
 
 /** Lets the session take on whom the headers name. A service's workspace is the segment after its name. */
@@ -29,7 +30,7 @@ function selectedName(query: URLSearchParams): string | undefined {
   return fieldSelector.includes('\\') ? undefined : /(?:^|,)metadata\.name==?([^,=/%]+)(?:,|$)/.exec(fieldSelector)?.[1]
 }
 
-export function rightFor(path: ResourcePath, verb: string, query: URLSearchParams): ResourceRight {
+function rightFor(path: ResourcePath, verb: string, query: URLSearchParams): ResourceRight {
   const { group, resource, subresource } = path
   const name = path.name || (verb === 'list' || verb === 'watch' ? selectedName(query) : undefined)
   // A RoleBinding reaches the Namespace that it is in.
@@ -43,22 +44,37 @@ function separateManager({ query, user }: Exchange): void {
   if (manager) query.set('fieldManager', `${user.name}/${manager}`.replace(/[^ -~]/g, '_').slice(0, LONGEST_MANAGER))
 }
 
-/** Throws Forbidden, or gives what remains to be checked once a write's outcome is known. */
+/** A list or watch across namespaces leaves out the Secrets that its user could not read in their own namespace. */
+async function readableSecrets(session: Session, cluster: string, right: ResourceRight): Promise<ResourceCall['only']> {
+  const closed: string[] = []
+  for (const namespace of ADMINS_NAMESPACES) {
+    const there = { ...right, namespace }
+    // Required, so that a watch ends with the right.
+    if (await session.authorizer.allows(session.user, cluster, there)) await session.require(cluster, there)
+    else closed.push(namespace)
+  }
+  return closed.length > 0 ? ({ address }) => !closed.includes(address.namespace) : undefined
+}
+
+/** Throws Forbidden, or gives what remains to be checked on each object that is read or written. */
 export async function authorizeResource(
   exchange: Exchange,
   cluster: string | undefined,
   path: ResourcePath,
   verb: string,
-): Promise<ObjectRequest['permit']> {
+): Promise<Pick<ResourceCall, 'permit' | 'only'>> {
   const { session } = exchange
   const right = rightFor(path, verb, exchange.query)
   if (cluster && (await isByCellProvider(session, cluster, right))) {
     separateManager(exchange)
-    return permitCellsOnly(session, cluster)
+    return { permit: permitCellsOnly(session, cluster) }
   }
   await session.require(cluster, right)
-  if (verb !== 'update' && verb !== 'patch') return undefined
-  return async (_object, old) => {
-    if (!old) await session.require(cluster, { ...right, verb: 'create' })
+  if (cluster && isOnSecrets(right) && !right.namespace) return { only: await readableSecrets(session, cluster, right) }
+  if (verb !== 'update' && verb !== 'patch') return {}
+  return {
+    async permit(_object, old) {
+      if (!old) await session.require(cluster, { ...right, verb: 'create' })
+    },
   }
 }

@@ -1,6 +1,6 @@
 /** The documents under /api and /apis, in the aggregated form and in the older one of a document per version. */
 import { apiVersionOf } from '../../apis/meta.js'
-import type { Kind } from '../registry/kind.js'
+import type { Kind, KindVersion } from '../registry/kind.js'
 import type { Action } from './exchange.js'
 import { pathOf, servedVersions, type ServedResource, type ServedVersion } from './served-resources.js'
 
@@ -10,8 +10,9 @@ const AGGREGATED_TYPE = `application/json;g=${AGGREGATED_GROUP};v=v2;as=${AGGREG
 
 const singularOf = (kind: Kind): string => kind.singular ?? kind.kind.toLowerCase()
 
-const aliasesOf = ({ shortNames, categories }: Kind) => ({
-  shortNames: shortNames?.length ? shortNames : undefined,
+/** kubectl warns of a short name that two groups share, so a kind's former group has none. */
+const aliasesOf = ({ shortNames, categories }: Kind, { group, deprecation }: KindVersion) => ({
+  shortNames: shortNames?.length && !(group && deprecation) ? shortNames : undefined,
   categories: categories?.length ? categories : undefined,
 })
 
@@ -33,7 +34,8 @@ function byGroup(versions: ServedVersion[]): [string, ServedVersion[]][] {
   return [...groups]
 }
 
-function aggregatedResource({ group, version }: ServedVersion, { kind, verbs, subresources }: ServedResource) {
+function aggregatedResource({ group, version }: ServedVersion, resource: ServedResource) {
+  const { kind, verbs, subresources } = resource
   const responseKind = kind.custom ? { group, version, kind: kind.kind } : { group: '', version: '', kind: kind.kind }
   const parts = subresources.map((part) => ({
     subresource: part.name,
@@ -46,7 +48,7 @@ function aggregatedResource({ group, version }: ServedVersion, { kind, verbs, su
     scope: kind.namespaced ? 'Namespaced' : 'Cluster',
     singularResource: singularOf(kind),
     verbs,
-    ...aliasesOf(kind),
+    ...aliasesOf(kind, resource.version),
     subresources: parts.length > 0 ? parts : undefined,
   }
 }
@@ -69,10 +71,10 @@ function groupEntry([name, members]: [string, ServedVersion[]]) {
 }
 
 function resourceList({ group, version, resources }: ServedVersion) {
-  const entries = resources.flatMap(({ kind, verbs, subresources }) => {
+  const entries = resources.flatMap(({ kind, version, verbs, subresources }) => {
     const common = { namespaced: kind.namespaced, kind: kind.kind }
     return [
-      { name: kind.plural, singularName: singularOf(kind), ...common, verbs, ...aliasesOf(kind) },
+      { name: kind.plural, singularName: singularOf(kind), ...common, verbs, ...aliasesOf(kind, version) },
       ...subresources.map((part) => ({
         name: `${kind.plural}/${part.name}`,
         singularName: '',

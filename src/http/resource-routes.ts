@@ -1,5 +1,6 @@
 /** From a path under `/api` or `/apis` to the verb or action that serves it. */
 import { subjectOf, type Api } from '../registry/api.js'
+import { READ_VERBS } from '../registry/authority.js'
 import type { ObjectRequest } from '../registry/registry.js'
 import { errors } from '../runtime/errors.js'
 import { getOwn } from '../runtime/json.js'
@@ -15,8 +16,6 @@ export interface ResourceCall extends Pick<ObjectRequest, 'cluster' | 'permit'>,
   path: ResourcePath
   verb: string
 }
-
-const READ_VERBS = ['get', 'list', 'watch']
 
 function hasSubresource({ kind, hasStatus, scale }: Api, subresource: string): boolean {
   return (

@@ -1,4 +1,5 @@
 /** What a workspace serves, by group and version and in Kubernetes' order. Discovery and OpenAPI both publish this. */
+import { READ_VERBS } from '../registry/authority.js'
 import type { Kind, KindVersion } from '../registry/kind.js'
 import { compareVersions } from '../runtime/api-versions.js'
 import type { Action } from './exchange.js'
@@ -52,7 +53,6 @@ const LEADING_GROUPS = [
 ]
 const ALL_VERBS = ['create', 'delete', 'deletecollection', 'get', 'list', 'patch', 'update', 'watch']
 const CUSTOM_VERBS = ['delete', 'deletecollection', 'get', 'list', 'patch', 'create', 'update', 'watch']
-const READ_VERBS = ['get', 'list', 'watch']
 const SCALE = { group: 'autoscaling', version: 'v1', kind: 'Scale' }
 
 const compareText = (a: string, b: string): number => Number(a > b) - Number(a < b)

@@ -58,13 +58,13 @@ export async function serveWorkspace(routes: Routes, exchange: Exchange): Promis
   const verb = path ? verbOf(request.method, path, query) : request.method.toLowerCase()
   const found = await resolveWorkspace(routes.registry.store, workspace)
   if (!path) await session.require(found, { verb, path: `/${rest.join('/')}` })
-  const permit = path && (await authorizeResource(exchange, found, path, verb))
+  const checks = path && (await authorizeResource(exchange, found, path, verb))
 
   // Only a hub admin gets this far without a workspace.
   const cluster = workspace === ALL_WORKSPACES ? workspace : found
   if (!cluster) throw errors.notFound({ group: 'tenancy.kcp.io', resource: 'workspaces', name: workspace })
   await exchange.turn.take(cluster, verb)
   await (path
-    ? serveInWorkspace(routes, exchange, { cluster, path, verb, permit })
+    ? serveInWorkspace(routes, exchange, { cluster, path, verb, ...checks })
     : serveDescription(routes, exchange, cluster, rest))
 }

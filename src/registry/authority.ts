@@ -1,3 +1,5 @@
+import { IDENTITY_NAMESPACE } from '../../apis/apis/api-export.js'
+import { SYSTEM_NAMESPACE } from '../../apis/cellplane/names.js'
 import type { TargetRef } from '../../apis/workload/sync-target.js'
 
 export interface User {
@@ -16,6 +18,11 @@ export interface User {
 /** Its members may do everything: in every workspace, or in their home if they have one. */
 export const ADMIN_GROUP = 'system:masters'
 export const AUTHENTICATED_GROUP = 'system:authenticated'
+
+export const READ_VERBS = ['get', 'list', 'watch']
+
+/** They hold the accounts of a workspace's admins and the identities of its exports. */
+export const ADMINS_NAMESPACES = [SYSTEM_NAMESPACE, IDENTITY_NAMESPACE]
 
 export const isHubAdmin = ({ groups, home }: User): boolean => home === undefined && groups.includes(ADMIN_GROUP)
 
@@ -42,6 +49,9 @@ export interface PathRight {
 }
 
 export type Right = ResourceRight | PathRight
+
+export const isOnSecrets = (right: Right): boolean =>
+  'resource' in right && right.resource === 'secrets' && right.group === ''
 
 /** Says who may do what. Its answers reflect every write that has returned. */
 export interface Authority {

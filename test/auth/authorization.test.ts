@@ -4,6 +4,7 @@ import t from 'tap'
 import { parse } from 'yaml'
 import { authorOf } from '../../src/registry/authorship.js'
 import { eventually } from '../support/eventually.js'
+import { bindWidgets, exportWidgets, pathOf, widgetSchema, widgetsOf } from '../support/exports.js'
 import { kubectlFor } from '../support/kubectl.js'
 import { skipWithout } from '../support/tools.js'
 import {
@@ -177,6 +178,52 @@ t.test("an editor cannot act as the accounts of the workspace's admins", async (
     403,
   )
   t.equal(await codeOf(hub.as('bob', id)('POST', `${accounts}/boss/token`, {})), 201)
+})
+
+t.test("an editor reads no export's identity, however it asks", async (t) => {
+  const { id, request } = await hub.workspace()
+  await exportWidgets(request, widgetSchema('example.com'))
+  await must(request, 'POST', SECRETS, { metadata: { name: 'ordinary' } })
+  await grant(request, 'carol', 'edit')
+  await grant(request, 'bob', 'edit')
+  const admin = await grant(request, 'bob', 'cluster-admin')
+  const [carol, bob] = [hub.as('carol', id), hub.as('bob', id)]
+  for (const path of ['secrets', 'secrets/widgets', 'secrets?watch=1'])
+    t.equal(await codeOf(carol('GET', `/api/v1/namespaces/kcp-system/${path}`)), 403, path)
+  t.strictSame(names(await must(carol, 'GET', '/api/v1/secrets')), ['ordinary'])
+  t.strictSame(names(await must(bob, 'GET', '/api/v1/secrets')), ['ordinary', 'widgets'])
+
+  const { resourceVersion } = (await must(bob, 'GET', SECRETS)).metadata
+  const watch = async (user) =>
+    (await user.open('GET', `/api/v1/secrets?watch=1&resourceVersion=${resourceVersion}`)).body[Symbol.asyncIterator]()
+  const [ofEditor, ofAdmin] = [await watch(carol), await watch(bob)]
+  await must(request, 'DELETE', admin)
+  await must(request, 'POST', '/api/v1/namespaces/kcp-system/secrets', { metadata: { name: 'closed' } })
+  await must(request, 'POST', SECRETS, { metadata: { name: 'open' } })
+  t.equal(JSON.parse((await ofEditor.next()).value).object.metadata.name, 'open')
+  t.equal((await ofAdmin.next().catch(() => ({ done: true }))).done, true, 'who is only an editor again watches anew')
+  await ofEditor.return()
+})
+
+t.test('edit and view cover the namespaced APIs that are bound, unless an admin opts out', async (t) => {
+  const [provider, { id, request }] = [await hub.workspace(), await hub.workspace()]
+  await exportWidgets(provider.request, widgetSchema('example.com'))
+  await bindWidgets(request, provider.path)
+  await grant(request, 'carol', 'edit')
+  await grant(request, 'net', 'view')
+  const [carol, net] = [hub.as('carol', id), hub.as('net', id)]
+  const widgets = widgetsOf(carol, 'example.com')
+  await eventually('an editor writes one', () => widgets.create('a'))
+  t.strictSame(names(await must(net, 'GET', widgets.path)), ['a'])
+  t.equal(await codeOf(widgetsOf(net, 'example.com').post('b')), 403)
+
+  const roleOf = (name) => `${RBAC}/clusterroles/system:cellplane:bound-apis:${name}`
+  await must(request, 'PATCH', roleOf('edit'), { metadata: { labels: null }, rules: [] })
+  await eventually('its rules are back', async () => (await must(request, 'GET', roleOf('edit'))).rules)
+  t.equal(await codeOf(widgets.post('b')), 403)
+
+  await must(request, 'DELETE', pathOf('APIBinding', 'widgets'))
+  await eventually('the rights go', async () => (await codeOf(net('GET', widgets.path))) === 403)
 })
 
 t.test('a role too wide to compare is refused', async (t) => {

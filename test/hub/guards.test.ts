@@ -3,6 +3,7 @@ import { randomBytes } from 'node:crypto'
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
+import { syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
 import { LogFile } from '../../src/http/audit/log-file.js'
 import { Dispatcher } from '../../src/http/fairness/dispatcher.js'
 import { Fairness } from '../../src/http/fairness/index.js'
@@ -157,12 +158,17 @@ t.test('a top-level workspace that uses up its share stalls nobody else', async 
   watches[0].body.destroy()
   await eventually('an ended watch makes room', async () => (await watch(busy)).statusCode === 200)
 
-  const fairness = new Fairness({ seats: 1, queueLength: 0 })
-  const take = (verb) =>
-    fairness.turnOf(hub.client.registry, { request: {}, user: { name: 'edge', target: {} } }).take(busy.id, verb)
-  await t.rejects(take('get'), { code: 429 })
-  await t.resolves(take('heartbeat'), 'a heartbeat passes a full queue')
-  await t.rejects(take('heartbeat'), { code: 429 }, 'but only one at a time')
+  const fairness = new Fairness({ seats: 1, queueLength: 1 })
+  const take = ({ id }, name, verb) =>
+    fairness.turnOf(hub.client.registry, { request: {}, user: { name, target: {} } }).take(id, verb)
+  const fill = async (verb) => {
+    await take(busy, 'a', verb)
+    return Promise.race(['b', 'c'].map((name) => take(child, name, verb)))
+  }
+  await t.rejects(fill('get'), { code: 429 })
+  await t.resolves(take(quiet, 'a', 'get'))
+  await t.rejects(fill('heartbeat'), { code: 429 }, "heartbeats pass the syncers' full queue, but have a limit too")
+  await t.resolves(take(quiet, 'a', 'heartbeat'))
 
   const { store } = hub.client.registry
   const list = store.list.bind(store)
@@ -250,7 +256,8 @@ t.test('encryption at rest', async (t) => {
 t.test('the audit log', async (t) => {
   const path = join(scratchDir(), 'logs', 'audit.log')
   const hub = await hubFor(t, { auditLog: { path } })
-  const { request, path: workspace } = await hub.workspace()
+  const home = await hub.workspace()
+  const { request, path: workspace } = home
   const [value, token] = times(2, () => randomBytes(24).toString('hex'))
   const outsider = requesterFor({ url: hub.url, ca: hub.endpoint.ca, token }, { http2: true })
   t.teardown(outsider.close)
@@ -289,6 +296,19 @@ t.test('the audit log', async (t) => {
     impersonatedUser: { username: 'eve' },
     responseStatus: { code: 403, reason: 'Forbidden' },
   })
+  const asAccount = { 'impersonate-user': 'system:serviceaccount:default:default' }
+  t.strictSame((await eventOf(request('GET', DEFAULT, undefined, asAccount))).impersonatedUser.extra, {
+    'cellplane.dev/made-in': [home.id],
+  })
+
+  const syncer = await fakeSyncer(home, 'edge')
+  t.teardown(syncer.close)
+  const beat = await syncer.heartbeat()
+  const { metadata } = (await request('GET', '/apis/workload.kcp.io/v1alpha1/synctargets/edge')).body
+  const encoded = `/services/syncer/${home.id}/edge/${encodeURIComponent(metadata.uid + syncerPaths.orders)}`
+  t.hasStrict(await eventOf(hub.request('GET', encoded)), { verb: 'list', objectRef: { resource: 'deliveries' } })
+  t.strictSame([beat.code, linesOf(path).filter((line) => line.includes(beat.headers['audit-id']))], [200, []])
+
   const refused = await eventOf(outsider.request('GET', `${DEFAULT}/secrets?access_token=${token}`))
   t.strictSame([refused.user, refused.verb, refused.responseStatus.code], [{}, 'list', 401])
   const invalid = request('PATCH', `${DEFAULT}/secrets/a`, { metadata: { labels: { a: `${value}!` } } })

@@ -1,10 +1,11 @@
-import { IDENTITY_NAMESPACE } from '../../../apis/apis/api-export.js'
-import { SYSTEM_NAMESPACE } from '../../../apis/cellplane/names.js'
 import { ROOT } from '../../../apis/tenancy/workspace.js'
 import {
   ADMIN_GROUP,
+  ADMINS_NAMESPACES,
   AUTHENTICATED_GROUP,
   isHubAdmin,
+  isOnSecrets,
+  READ_VERBS,
   seenFrom,
   type Authority,
   type Right,
@@ -24,10 +25,11 @@ export interface Decision {
   problem?: string
 }
 
-/** They hold the accounts of a workspace's admins and the identities of its exports, which `edit` must not reach. */
-const ADMINS_NAMESPACES = [SYSTEM_NAMESPACE, IDENTITY_NAMESPACE]
-const READ_VERBS = ['get', 'list', 'watch']
 const ESCALATE = { verb: 'escalate', group: RBAC_GROUP, resource: 'clusterroles' }
+
+/** What a binding for the whole workspace gives only to an admin. Otherwise `edit` would reach the admins' credentials. */
+const isReserved = (right: Right, namespace = '') =>
+  ADMINS_NAMESPACES.includes(namespace) && (!READ_VERBS.includes(right.verb) || isOnSecrets(right))
 
 const findGrant = (grants: Grant[], right: Right) =>
   grants.find(({ rules }) => rules?.some((rule) => ruleAllows(rule, right)))
@@ -68,11 +70,7 @@ export class Authorizer implements Authority {
     // What is offered to everyone is offered to whoever made this identity, too.
     const isOffer = right.verb === 'bind' && user.groups.includes(AUTHENTICATED_GROUP)
     let grants = await this.grantsOf(user, cluster, namespace, isOffer ? [AUTHENTICATED_GROUP] : [])
-    if (
-      ADMINS_NAMESPACES.includes(namespace ?? '') &&
-      !READ_VERBS.includes(right.verb) &&
-      !findGrant(grants, ESCALATE)
-    ) {
+    if (isReserved(right, namespace) && !findGrant(grants, ESCALATE)) {
       grants = grants.filter(({ binding }) => binding.metadata.namespace)
     }
     const grant = findGrant(grants, right)

@@ -1,5 +1,6 @@
 /** Pure: a request as an audit.k8s.io/v1 Event at the level Metadata, which has no bodies and no headers. */
 import { GROUP } from '../../../apis/cellplane/names.js'
+import { syncerPaths } from '../../../apis/cellplane/syncer-protocol.js'
 import type { User } from '../../registry/authority.js'
 import type { ApiError } from '../../runtime/errors.js'
 import { parseResourcePath, splitUrl, splitWorkspace, verbOf } from '../url.js'
@@ -35,7 +36,13 @@ const CODES_WITH_MESSAGE = [401, 403, 429]
 
 const cut = (text: string | undefined) => text?.slice(0, LONGEST_TEXT) || undefined
 const microTime = (at: number) => new Date(at).toISOString().replace('Z', '000Z')
-const userInfo = (user: User | undefined) => user && { username: user.name, uid: user.uid, groups: user.groups }
+
+/** Every workspace can make a user of any name, so the name alone does not say who it was. */
+function userInfo(user: User | undefined) {
+  if (!user) return undefined
+  const { name: username, uid, groups, home } = user
+  return { username, uid, groups, extra: home && { [`${GROUP}/made-in`]: [home] } }
+}
 
 function readUrl(url: string): ReturnType<typeof splitUrl> {
   try {
@@ -60,6 +67,12 @@ export function readRequest({ method, url }: Arrival) {
   const shown = new URLSearchParams([...query].filter(([name]) => PARAMETERS.has(name))).toString()
   const requestURI = url.split('?', 1).join('') + (shown && `?${shown}`)
   return { workspace, path, requestURI, verb: path ? verbOf(method, path, query) : method.toLowerCase() }
+}
+
+export function isHeartbeat({ url }: Arrival): boolean {
+  const { segments } = readUrl(url)
+  const [first, service, , , , ...route] = segments
+  return first === 'services' && service === 'syncer' && `/${route.join('/')}` === syncerPaths.heartbeats
 }
 
 function responseStatus(code: number, failure: ApiError | undefined) {

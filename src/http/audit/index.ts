@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto'
 import type { FastifyReply, FastifyRequest } from 'fastify'
-import { syncerPaths } from '../../../apis/cellplane/syncer-protocol.js'
 import { messageOf } from '../../runtime/errors.js'
 import type { Logger } from '../../runtime/log.js'
-import { auditEvent, readRequest, type Arrival, type Findings } from './event.js'
+import { auditEvent, isHeartbeat, readRequest, type Findings } from './event.js'
 import { LogFile, type LogFileOptions } from './log-file.js'
 
 export type AuditOptions = LogFileOptions
@@ -21,13 +20,6 @@ const notebooks = new WeakMap<FastifyRequest, (findings: Findings) => void>()
 
 /** Does nothing where there is no audit log. */
 export const noteForAudit = (request: FastifyRequest, findings: Findings): void => notebooks.get(request)?.(findings)
-
-/** These would soon push everything else out of the files. */
-const isHeartbeat = ({ url }: Arrival, code: number) =>
-  code === 200 &&
-  url.startsWith('/services/syncer/') &&
-  url.split('/').length === 7 &&
-  url.endsWith(syncerPaths.heartbeats)
 
 function begin(file: LogFile, request: FastifyRequest, reply: FastifyReply): void {
   const { method, url, headers, ip: sourceIP } = request
@@ -49,7 +41,8 @@ function begin(file: LogFile, request: FastifyRequest, reply: FastifyReply): voi
   })
   reply.raw.once('close', () => {
     const code = reply.raw.headersSent ? reply.raw.statusCode : CLIENT_LEFT
-    if (!isHeartbeat(arrival, code)) record(code)
+    // Heartbeats would soon push everything else out of the files.
+    if (code !== 200 || !isHeartbeat(arrival)) record(code)
   })
 }
 

@@ -1,5 +1,6 @@
 /** Shares the server between top-level workspaces. Only a request that has been authorized takes from a share. */
 import { ROOT } from '../../../apis/tenancy/workspace.js'
+import { seenFrom } from '../../registry/authority.js'
 import { logicalClusterKind } from '../../registry/kinds/own/workspace.js'
 import { readStored, type Registry } from '../../registry/registry.js'
 import { logicalClusterAddress, pathOf } from '../../registry/workspaces.js'
@@ -32,21 +33,26 @@ const DEFAULTS: RequestLimits = {
 /** It needs two, and more only while the hub has yet to notice that earlier connections are dead. */
 const WATCHES_OF_A_SYNCER = 100
 
-/** Syncers have a share beside that of their workspace's users. In root, and across workspaces, each user has one. */
-async function shareOf({ store }: Registry, { user }: Asker, cluster: string): Promise<string> {
+/** The real user, under a name that no other workspace can give to one of its own. */
+const nameOf = ({ user }: Asker) => seenFrom(user.impersonatedBy ?? user, undefined).name
+
+/**
+ * Syncers have a share beside that of their workspace's users, and heartbeats a third, so that no other load makes a
+ * target look dead. In root, and across workspaces, each user has one.
+ */
+async function shareOf({ store }: Registry, asker: Asker, cluster: string, verb: string): Promise<string> {
   const stored =
     cluster === ROOT ? undefined : await readStored(store, logicalClusterKind, logicalClusterAddress(cluster))
   const topLevel = stored && pathOf(stored.object).split(':')[1]
-  if (user.target) return `syncers/${topLevel ?? ''}`
-  return topLevel ? `workspace/${topLevel}` : `user/${(user.impersonatedBy ?? user).name}`
+  if (verb === 'heartbeat') return `heartbeats/${topLevel ?? ''}`
+  if (asker.user.target) return `syncers/${topLevel ?? ''}`
+  return topLevel ? `workspace/${topLevel}` : `user/${nameOf(asker)}`
 }
 
 export class Fairness {
   readonly #limits: RequestLimits
   readonly #dispatcher: Dispatcher
   readonly #watches = new Map<string, number>()
-  /** The users with a heartbeat in flight. */
-  readonly #beating = new Set<string>()
 
   constructor(limits: Partial<RequestLimits> = {}) {
     const given = Object.entries(limits).filter(([, value]) => value !== undefined)
@@ -65,17 +71,14 @@ export class Fairness {
   }
 
   async #admit(registry: Registry, asker: Asker, cluster: string, verb: string): Promise<() => void> {
-    const { name, target } = asker.user.impersonatedBy ?? asker.user
-    // One heartbeat at a time goes ahead of everything, so that no load makes a target look dead.
-    if (verb === 'heartbeat' && !this.#beating.has(name)) {
-      this.#beating.add(name)
-      return () => this.#beating.delete(name)
-    }
-    const share = await shareOf(registry, asker, cluster)
+    const name = nameOf(asker)
+    const share = await shareOf(registry, asker, cluster, verb)
     const leave = await this.#dispatcher.enter(share, name, (asker.request.body as Buffer | undefined)?.length ?? 0)
     if (verb !== 'watch') return leave
     leave()
-    return target ? this.#countWatch(name, WATCHES_OF_A_SYNCER) : this.#countWatch(share, this.#limits.watches)
+    return asker.user.target
+      ? this.#countWatch(name, WATCHES_OF_A_SYNCER)
+      : this.#countWatch(share, this.#limits.watches)
   }
 
   #countWatch(share: string, watches: number): () => void {

@@ -74,9 +74,9 @@ export function quotaAdmission(client: LocalClient, index: QuotaIndex): Admissio
 
   return {
     around(attempt, save) {
-      const { request, caller } = attempt
+      const { request } = attempt
       const { group, plural: resource } = request.api.kind
-      const names = caller && !request.subresource ? index.counting(request, { group, resource }) : []
+      const names = request.subresource ? [] : index.counting(request, { group, resource })
       return names.length > 0 ? enforce(attempt, names, save) : save()
     },
     warnings: ({ request, object }) =>

@@ -1,10 +1,9 @@
 /** The roles and bindings that every workspace has. They are never stored: all workspaces share these. */
-import { ADMIN_GROUP, AUTHENTICATED_GROUP } from '../../authority.js'
+import { ADMIN_GROUP, AUTHENTICATED_GROUP, READ_VERBS as READ } from '../../authority.js'
 import { aggregatedRules } from './aggregation.js'
 import type { Binding } from './bindings.js'
 import { RBAC_GROUP, type ClusterRole, type Rule } from './roles.js'
 
-const READ = ['get', 'list', 'watch']
 const WRITE = ['create', 'delete', 'deletecollection', 'patch', 'update']
 const WORKLOADS = ['daemonsets', 'deployments', 'replicasets', 'statefulsets']
 const SCALES = ['deployments/scale', 'replicasets/scale', 'statefulsets/scale']
@@ -58,6 +57,14 @@ const adminRules = [
 ]
 
 const partOf = (role: string) => ({ [`${RBAC_GROUP}/aggregate-to-${role}`]: 'true' })
+
+/** The roles that extend `view` and `edit` to these resources, given by group. */
+export const rolesCovering = (byGroup: Record<string, string[]>) =>
+  Object.entries({ view: READ, edit: WRITE }).map(([role, verbs]) => ({
+    role,
+    labels: partOf(role),
+    rules: allow(verbs, byGroup),
+  }))
 
 const objectNamed = (kind: string, name: string, labels?: Record<string, string>) => ({
   apiVersion: `${RBAC_GROUP}/v1`,
