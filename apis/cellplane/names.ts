@@ -37,6 +37,8 @@ export const CLUSTER_SCOPED_HOME = 'default'
 
 /** Holds an object that is being deleted while a Ready target still has a copy. */
 export const COPIES_FINALIZER = `${GROUP}/copies`
+/** Stands in for the finalizer `orphan` until the object's Delete orders carry that policy. */
+export const ORPHAN_COPIES_FINALIZER = `${GROUP}/orphan-copies`
 
 /** Namespaces that belong to a cluster or to the hub, and are never synced. */
 export const isSystemNamespace = (name: string): boolean => name.startsWith('kube-') || name.startsWith('cellplane-')

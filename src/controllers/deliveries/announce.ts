@@ -5,6 +5,7 @@ import type { LocalClient } from '../../registry/local-client.js'
 import { lossMessage } from '../../render/versions.js'
 import { objectGeneration } from '../../runtime/object-generation.js'
 import { warnAbout, type Warning } from '../events.js'
+import { NO_SUCH_TARGET } from '../scheduling/shares.js'
 import { isNamespace } from './names.js'
 import type { Plan } from './plan.js'
 import type { Facts, Planned } from './planned.js'
@@ -13,7 +14,8 @@ import { ROLLOUT_HALTED } from './rollout.js'
 function warningOf({ delivery: { metadata, spec, status } }: Planned): Warning | undefined {
   const { phase, lostFields } = status
   const isStuck = phase === 'Blocked' || phase === 'Failed'
-  if (!isStuck && !lostFields) return undefined
+  // A target that is named rightly takes a moment to join the Assignment, and a wrong name was warned of at once.
+  if ((!isStuck && !lostFields) || status.reason === NO_SUCH_TARGET) return undefined
   const why = isStuck ? status.message : lossMessage('Drop', lostFields ?? [])
   return {
     reason: isStuck ? (status.reason ?? phase) : 'FieldLoss',

@@ -9,7 +9,7 @@ import { assignmentKind } from '../../registry/kinds/own/assignment.js'
 import { deliveryKind } from '../../registry/kinds/own/delivery.js'
 import type { LocalClient } from '../../registry/local-client.js'
 import { jsonEqual } from '../../runtime/json.js'
-import { allowsDataLoss, rolloutOf, sharesOf, type Share } from '../scheduling/shares.js'
+import { rolloutOf, sharesOf, type Share } from '../scheduling/shares.js'
 import { readTarget } from '../targets/read.js'
 import { renderShares } from './destinations.js'
 import {
@@ -81,7 +81,7 @@ export async function gatherFacts(client: LocalClient, subject: Subject, kind: K
   const names = object ? wanted.map((it) => deliveryName(object, it.ref, it.namespace)) : []
   const going = isHomeless ? [] : deliveries.filter((it) => !isRemoval(it.spec) && !names.includes(it.metadata.name))
   const neededBy = await findUsers(client, subject, going, object !== undefined && !object.metadata.deletionTimestamp)
-  const keepClaims = assignments.length > 0 ? !allowsDataLoss(assignments) : undefined
+  const keepClaims = assignments.length > 0 ? assignments.some(({ status }) => !status.allowDataLoss) : undefined
   const placement = { keepClaims, rollout: rolloutOf(assignments), wanted, targets }
   return { kind, object, home, isHomeless, isReleased, deliveries, neededBy, ...placement, now: Date.now() }
 }

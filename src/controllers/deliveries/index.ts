@@ -32,34 +32,27 @@ export const deliveryController = (hashKey: string, index: TargetIndex): Control
     const { client } = context
     const hashOf: Hasher = (uid, body) =>
       createHmac('sha256', hashKey).update(uid).update(canonicalJson(body)).digest('hex').slice(0, 32)
-    /** By object, what its triggers knew that the store may no longer say. */
-    const notes = new Map<string, { kind?: string; orphaned?: string }>()
-    const note = (key: ObjectKey, news: { kind?: string; orphaned?: string }) =>
-      notes.set(key.join('/'), { ...notes.get(key.join('/')), ...news })
+    /** By object, the name of its kind, which its workspace may no longer have. */
+    const kindNames = new Map<string, { name: string }>()
 
     const objects: Queue<ObjectKey> = context.queue(async (key) => {
       const [cluster, group, resource, namespace, name] = key
-      const noted = notes.get(key.join('/'))
+      const noted = kindNames.get(key.join('/'))
       const found = await client.registry.catalog.findKind(cluster, group, resource)
       const kind = found && isDeliverable(found) ? found : undefined
-      const kindName = kind?.kind ?? noted?.kind
+      const kindName = kind?.kind ?? noted?.name
       if (kindName) {
         const subject = { cluster, group, resource, kind: kindName, namespace, name }
-        const facts = await gatherFacts(client, subject, kind)
-        const orphaned = notes.get(key.join('/'))?.orphaned
-        const { orders } = await reconcileObject(client, subject, { ...facts, orphaned }, hashOf)
+        const { orders } = await reconcileObject(client, subject, await gatherFacts(client, subject, kind), hashOf)
         if (orders.some(({ wait }) => wait?.reason === ROLLOUT_WAITING)) objects.addAfter(key, ROLLOUT_PATIENCE_MS / 10)
       }
-      if (notes.get(key.join('/')) === noted) notes.delete(key.join('/'))
+      if (kindNames.get(key.join('/')) === noted) kindNames.delete(key.join('/'))
     }, 32)
 
     await dropOrphanedBodies(client)
-    await observeTriggers(context, index, {
-      object(subject) {
-        if (subject.kind) note(keyOf(subject), { kind: subject.kind })
-        objects.add(keyOf(subject))
-      },
-      orphaned: (subject, uid) => note(keyOf(subject), { orphaned: uid }),
+    await observeTriggers(context, index, (subject) => {
+      if (subject.kind) kindNames.set(keyOf(subject).join('/'), { name: subject.kind })
+      objects.add(keyOf(subject))
     })
   },
 })

@@ -4,6 +4,7 @@ import { resourceOfOrder } from '../../../apis/cellplane/syncer-protocol.js'
 import { qualified } from '../../../apis/meta.js'
 import { isPaused, isReady } from '../../../apis/workload/sync-target.js'
 import type { Wait } from '../../registry/orders/waiting.js'
+import { takesRunOn } from '../scheduling/shares.js'
 import { pausedCondition } from '../targets/standstill.js'
 import { isWorking, newStatusOf, unreadableStatus } from './copies.js'
 import { isNamespace, targetRefOf } from './names.js'
@@ -53,6 +54,19 @@ function planWanted(facts: Facts, source: Source, hashOf: Hasher): Planned[] {
   return gated.map((order) => ({ ...order, wait: order.wait ?? unreadableStatus(source, order) }))
 }
 
+/**
+ * The order that must work before an old copy goes: one on the same target or, while the object works nowhere else,
+ * any. The scheduler sees to that for a namespace, but not for an object whose `targets` annotation is edited.
+ */
+function successorOf(source: Source, wanted: readonly Planned[], old: Delivery): Planned | undefined {
+  const unready = wanted.filter((order) => !isWorking(source, order))
+  const isLastToWork = unready.length === wanted.length && old.status.copy && !takesRunOn(source.kind)
+  return (
+    unready.find(({ target }) => target.metadata.uid === targetRefOf(old).uid) ??
+    (isLastToWork ? unready[0] : undefined)
+  )
+}
+
 export function planDeliveries(facts: Facts, hashOf: Hasher): Plan {
   const { kind, object } = facts
   const source = kind && object && { kind, object }
@@ -62,9 +76,8 @@ export function planDeliveries(facts: Facts, hashOf: Hasher): Plan {
   const unwanted: Planned[] = []
   const dropped: Delivery[] = []
   for (const old of facts.deliveries.filter((delivery) => !wanted.some((order) => order.old === delivery))) {
-    const { uid } = targetRefOf(old)
-    const target = facts.targets.get(uid)
-    const successor = wanted.find((it) => it.target.metadata.uid === uid && source && !isWorking(source, it))
+    const target = facts.targets.get(targetRefOf(old).uid)
+    const successor = source && successorOf(source, wanted, old)
     if (!target || !wasOrdered(old)) dropped.push(old)
     else unwanted.push({ delivery: planRemoval(facts, old, target, successor?.delivery), target, old })
   }

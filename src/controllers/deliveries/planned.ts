@@ -34,8 +34,6 @@ export interface Facts {
   isHomeless?: boolean
   /** It, or its Namespace, has `skip-sync`. */
   isReleased?: boolean
-  /** The UID of an object of this name that was deleted with the Orphan policy. */
-  orphaned?: string
   /** Unset while the namespace has no Assignment to say. */
   keepClaims?: boolean
   rollout?: Rollout

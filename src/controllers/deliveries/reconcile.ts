@@ -1,4 +1,4 @@
-import { COPIES_FINALIZER } from '../../../apis/cellplane/names.js'
+import { COPIES_FINALIZER, ORPHAN_COPIES_FINALIZER } from '../../../apis/cellplane/names.js'
 import { storageApi } from '../../registry/api.js'
 import { deliveryBodyKind, deliveryKind } from '../../registry/kinds/own/delivery.js'
 import { addressOf, type LocalClient } from '../../registry/local-client.js'
@@ -31,13 +31,14 @@ async function planWithBodies(client: LocalClient, cluster: string, facts: Facts
 }
 
 /** Gives the orders, which say so if the hub refuses the status that they add up to. */
-async function writeStatus(client: LocalClient, cluster: string, { kind, object }: Facts, { orders, status }: Plan) {
+async function writeStatus(client: LocalClient, cluster: string, { kind, object }: Facts, plan: Plan) {
+  const { orders, dropped, status } = plan
   if (!kind || !object || status === undefined) return orders
   const subresource = storageApi(kind).hasStatus ? 'status' : undefined
   // With the resourceVersion that was read, so that a status is never put on a newer spec.
   const refusal = await refusalOf(client.update(kind, cluster, { ...object, status }, subresource)).catch((error) => {
-    // The write that got in between queues the object again.
-    if (!hasReason(error, 'Conflict', 'NotFound')) throw error
+    // The write that got in between queues the object again, but without a Delivery its status would be left alone.
+    if (dropped.length > 0 || !hasReason(error, 'Conflict', 'NotFound')) throw error
   })
   if (!refusal) return orders
   const message = `the hub cannot store the status of the object: ${refusal}`
@@ -87,8 +88,10 @@ export async function reconcileObject(
   const { kind, object } = facts
   const plan = await planWithBodies(client, cluster, facts, hashOf)
   await writeDeliveries(client, cluster, { ...plan, orders: await writeStatus(client, cluster, facts, plan) })
+  const held = object?.metadata.deletionTimestamp ? (object.metadata.finalizers ?? []) : []
+  const done = plan.awaitsCopies ? [ORPHAN_COPIES_FINALIZER] : [ORPHAN_COPIES_FINALIZER, COPIES_FINALIZER]
+  for (const finalizer of done)
+    if (kind && held.includes(finalizer)) await client.removeFinalizer(kind, subject, finalizer)
   await announce(client, cluster, facts, plan)
-  const isHeld = object?.metadata.deletionTimestamp && object.metadata.finalizers?.includes(COPIES_FINALIZER)
-  if (kind && isHeld && !plan.awaitsCopies) await client.removeFinalizer(kind, subject, COPIES_FINALIZER)
   return plan
 }

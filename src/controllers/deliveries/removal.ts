@@ -1,12 +1,15 @@
 /** Pure: what becomes of a copy on a target that should no longer hold it. */
 import { isRemoval, type Delivery } from '../../../apis/cellplane/delivery.js'
+import { ORPHAN_COPIES_FINALIZER } from '../../../apis/cellplane/names.js'
 import type { SyncTarget } from '../../../apis/workload/sync-target.js'
 import { POLICY_FINALIZERS } from '../../registry/deleting.js'
 import { withoutWait, type Wait } from '../../registry/orders/waiting.js'
 import { reordered } from './orders.js'
 import type { DeliveryDraft, Facts } from './planned.js'
 
-const hold = (old: Delivery, phase: Wait['phase'], reason: string, message: string) =>
+const ORPHANING = [POLICY_FINALIZERS.Orphan, ORPHAN_COPIES_FINALIZER]
+
+const hold = (old: DeliveryDraft, phase: Wait['phase'], reason: string, message: string) =>
   reordered(old, 'Hold', { phase, reason, message })
 
 function remove(old: Delivery, action: 'Delete' | 'Release', terms: { keepClaims?: boolean; orphan?: boolean } = {}) {
@@ -20,7 +23,7 @@ function remove(old: Delivery, action: 'Delete' | 'Release', terms: { keepClaims
   return { ...next, spec, status: stands ? withoutWait(old.status) : next.status }
 }
 
-/** The object is still on the hub, and goes elsewhere. `successor` is an order on the same target that is not ready. */
+/** The object is still on the hub, and goes elsewhere. `successor` is an order that must work before this copy goes. */
 function planMove(facts: Facts, old: Delivery, successor?: DeliveryDraft): DeliveryDraft {
   const { kind, object } = facts
   const keepClaims = facts.keepClaims ?? old.spec.keepClaims ?? true
@@ -34,8 +37,9 @@ function planMove(facts: Facts, old: Delivery, successor?: DeliveryDraft): Deliv
     )
   }
   if (successor && old.spec.action !== 'Delete') {
-    const message = `the copy stays until its successor in the namespace "${successor.spec.namespace}" is ready`
-    return hold(old, 'Deleting', 'AwaitsSuccessor', message)
+    const { target, namespace } = successor.spec
+    const where = target === old.spec.target ? `in the namespace "${namespace}"` : `on ${target}`
+    return hold(old, 'Deleting', 'AwaitsSuccessor', `the copy stays until its successor ${where} is ready`)
   }
   return remove(old, 'Delete', { keepClaims })
 }
@@ -49,20 +53,25 @@ export function planRemoval(facts: Facts, old: Delivery, target: SyncTarget, suc
   const isDeleted = action === 'Delete' && !lives
 
   if (action === 'Release' || (facts.isReleased && isOwn && !isDeleted)) return remove(old, 'Release')
-  if (target.spec.removal)
-    return remove(old, target.spec.removal === 'DeleteWorkloads' || isDeleted ? 'Delete' : 'Release')
+  const orphan =
+    old.spec.orphan ?? (isOwn && !lives && object.metadata.finalizers?.some((it) => ORPHANING.includes(it)))
+  if (target.spec.removal === 'KeepWorkloads' && !isDeleted) return remove(old, 'Release')
+  if (target.spec.removal) return remove(old, 'Delete', { orphan })
   const isWithdrawn = !kind || kind.identity !== identityHash
   if (isWithdrawn && !facts.isHomeless) {
     if (isRemoval(old.spec)) return { ...old, status: withoutWait(old.status) }
     return hold(old, 'Blocked', 'APIWithdrawn', 'this workspace no longer has the API, so the copy stays as it is')
   }
 
-  const asksToOrphan = isOwn && object.metadata.finalizers?.includes(POLICY_FINALIZERS.Orphan)
-  const orphan = old.spec.orphan ?? (facts.orphaned === uid || asksToOrphan)
   const next = lives ? planMove(facts, old, successor) : remove(old, 'Delete', { orphan })
   const user = facts.neededBy?.get(old.metadata.name)
   // An object that takes this one's name takes its place on the target too.
   const isReplaced = object && !isOwn
   if (!user || isReplaced || action === 'Delete' || next.spec.action !== 'Delete') return next
-  return hold(old, 'Deleting', 'InUse', `the copy stays while that of ${user} refers to it`)
+  return hold(
+    { ...old, spec: { ...old.spec, orphan: next.spec.orphan } },
+    'Deleting',
+    'InUse',
+    `the copy stays while that of ${user} refers to it`,
+  )
 }

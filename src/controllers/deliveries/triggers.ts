@@ -1,9 +1,8 @@
 /** Which changes call for another look at which objects. */
 import type { Assignment, Member } from '../../../apis/cellplane/assignment.js'
 import type { Delivery } from '../../../apis/cellplane/delivery.js'
-import { CLUSTER_SCOPED_HOME, COPIES_FINALIZER } from '../../../apis/cellplane/names.js'
+import { CLUSTER_SCOPED_HOME, COPIES_FINALIZER, ORPHAN_COPIES_FINALIZER } from '../../../apis/cellplane/names.js'
 import { isReady, type SyncTarget } from '../../../apis/workload/sync-target.js'
-import { POLICY_FINALIZERS } from '../../registry/deleting.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import { assignmentKind } from '../../registry/kinds/own/assignment.js'
 import { deliveryKind } from '../../registry/kinds/own/delivery.js'
@@ -20,12 +19,8 @@ import { deliverableKindsIn, isDeliverable } from './kinds.js'
 import { isNamespace, subjectAt, subjectOfDelivery, type Subject } from './names.js'
 import { parseReference } from './references.js'
 
-export interface Triggered {
-  /** `kind` is the name of its kind, where that is known. */
-  object(subject: Omit<Subject, 'kind'> & { kind?: string }): void
-  /** The object is being deleted with the Orphan policy, whose finalizer may be gone before anyone reads it. */
-  orphaned(subject: Omit<Subject, 'kind'>, uid: string): void
-}
+/** `kind` is the name of the object's kind, where that is known. */
+type Requeue = (subject: Omit<Subject, 'kind'> & { kind?: string }) => void
 
 const ofTarget = (target: SyncTarget | undefined) =>
   target && [
@@ -45,28 +40,24 @@ const ofUser = (delivery: Delivery | undefined) =>
   delivery && [delivery.spec.action, delivery.status.phase, delivery.status.reason, delivery.status.references]
 
 /** An empty namespace stands for the workspace's cluster-scoped objects. */
-function scopeQueue(context: ControllerContext, triggered: Triggered) {
+function scopeQueue(context: ControllerContext, requeue: Requeue) {
   const { client } = context
   return context.queue<[string, string]>(async ([cluster, namespace]) => {
-    if (namespace) triggered.object(subjectAt(namespaceKind, { cluster, namespace: '', name: namespace }))
+    if (namespace) requeue(subjectAt(namespaceKind, { cluster, namespace: '', name: namespace }))
     for (const kind of await deliverableKindsIn(client, cluster)) {
       if (kind.namespaced !== Boolean(namespace)) continue
-      for await (const { address } of client.scan(kind, { cluster, namespace }))
-        triggered.object(subjectAt(kind, address))
+      for await (const { address } of client.scan(kind, { cluster, namespace })) requeue(subjectAt(kind, address))
     }
     if (!namespace) return
     // Those of a kind that the workspace has lost are found in no other way.
     for await (const { object } of client.scan(deliveryKind, { cluster, namespace })) {
-      triggered.object(subjectOfDelivery(cluster, object))
+      requeue(subjectOfDelivery(cluster, object))
     }
   })
 }
 
 /** Gives, and keeps up, the number of Deliveries in each `cluster/namespace` that has any. */
-async function observeDeliveries(
-  context: ControllerContext,
-  triggered: Triggered,
-): Promise<ReadonlyMap<string, number>> {
+async function observeDeliveries(context: ControllerContext, requeue: Requeue): Promise<ReadonlyMap<string, number>> {
   const counts = new Map<string, number>()
   await context.observe(deliveryKind, ({ cluster, namespace, current, previous }) => {
     const scope = `${cluster}/${namespace}`
@@ -75,22 +66,18 @@ async function observeDeliveries(
     else counts.delete(scope)
 
     const delivery = (current ?? previous)?.object
-    if (delivery) triggered.object(subjectOfDelivery(cluster, delivery))
+    if (delivery) requeue(subjectOfDelivery(cluster, delivery))
     const references = previous?.object.status.references
     if (!references || jsonEqual(ofUser(current?.object), ofUser(previous.object))) return
     for (const { kind, name } of references.map(parseReference)) {
-      if (kind) triggered.object(subjectAt(kind, { cluster, namespace, name }))
+      if (kind) requeue(subjectAt(kind, { cluster, namespace, name }))
     }
   })
   return counts
 }
 
-export async function observeTriggers(
-  context: ControllerContext,
-  index: TargetIndex,
-  triggered: Triggered,
-): Promise<void> {
-  const scopes = scopeQueue(context, triggered)
+export async function observeTriggers(context: ControllerContext, index: TargetIndex, requeue: Requeue): Promise<void> {
+  const scopes = scopeQueue(context, requeue)
   /** By workspace, by namespace, by target, and by a target's part in a workspace: where there are Assignments. */
   const [namespacesIn, assignmentsIn, scopesOn, parts] = [new SetMap(), new SetMap(), new SetMap(), new SetMap()]
   const revisit = (cluster: string, namespace: string) => {
@@ -118,14 +105,13 @@ export async function observeTriggers(
     // Cluster-scoped objects go wherever any namespace does, which one more namespace seldom changes.
     if (!jsonEqual(partsInUse(), known)) scopes.add([cluster, ''])
   })
-  const delivered = await observeDeliveries(context, triggered)
+  const delivered = await observeDeliveries(context, requeue)
   await observeBoundKinds(context, (cluster) => {
     for (const namespace of namespacesIn.get(cluster)) revisit(cluster, namespace)
   })
 
   const targets = context.queue<string>(async (uid) => {
-    for await (const { address, object } of index.deliveriesOn(uid))
-      triggered.object(subjectOfDelivery(address.cluster, object))
+    for await (const { address, object } of index.deliveriesOn(uid)) requeue(subjectOfDelivery(address.cluster, object))
   })
   await context.observe(syncTargetKind, ({ current, previous }) => {
     if (!previous || jsonEqual(ofTarget(current?.object), ofTarget(previous.object))) return
@@ -157,13 +143,12 @@ export async function observeTriggers(
     const home = isNamespace(key) ? name : namespace
     const isAssigned = home ? assignmentsIn.has(`${cluster}/${home}`) : namespacesIn.has(cluster)
     const deleting = current && headerOf(current.value).deleting ? metadataOfEntry(current) : undefined
-    const isHeld = deleting?.finalizers?.includes(COPIES_FINALIZER)
+    const isHeld = deleting?.finalizers?.some((it) => it === COPIES_FINALIZER || it === ORPHAN_COPIES_FINALIZER)
     if (!isAssigned && !isHeld && !delivered.has(`${cluster}/${home || CLUSTER_SCOPED_HOME}`)) return
-    if (deleting?.finalizers?.includes(POLICY_FINALIZERS.Orphan)) triggered.orphaned(key, deleting.uid ?? '')
-    triggered.object(key)
+    requeue(key)
   })
   await observeRenderInputs(context, {
     namespace: (cluster, namespace) => scopes.add([cluster, namespace]),
-    object: (kind, address) => triggered.object(subjectAt(kind, address)),
+    object: (kind, address) => requeue(subjectAt(kind, address)),
   })
 }

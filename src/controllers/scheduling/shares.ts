@@ -30,6 +30,8 @@ export type SharedKind = Pick<Kind, 'group' | 'plural'> & Scaled & { versions: r
 const SUPPORTING = new Set(['/namespaces', '/configmaps', '/secrets', '/serviceaccounts'])
 const RUNS_TO_COMPLETION = new Set(['batch/jobs', 'batch/cronjobs'])
 
+export const NO_SUCH_TARGET = 'NoSuchTarget'
+
 const NOT_BOUND = {
   reason: 'BindForbidden',
   message: "the Placement's author may no longer use this target, so its copy stays as it is",
@@ -91,7 +93,7 @@ function annotationProblem(kind: SharedKind, object: KubeObject, wanted: readonl
   }
   if (!pinsOf(object) || wanted.length > 0) return undefined
   const message = `the annotation ${annotations.targets} names no target that the namespace's Placements can choose`
-  return { reason: 'NoSuchTarget', message }
+  return { reason: NO_SUCH_TARGET, message }
 }
 
 /**
@@ -136,7 +138,3 @@ export function rolloutOf(assignments: readonly Assignment[]): Rollout | undefin
   const rollouts = assignments.flatMap(({ status }) => status.rollout ?? [])
   return rankedBy(rollouts, ({ maxConcurrent, byCell }) => [maxConcurrent, byCell])[0]
 }
-
-/** Also with no Assignment left: the last one goes only if it has no claims or may lose them. */
-export const allowsDataLoss = (assignments: readonly Assignment[]): boolean =>
-  assignments.every(({ status }) => status.allowDataLoss)

@@ -72,7 +72,10 @@ async function tenancyOf(client: LocalClient, cluster: string, namespace: KubeOb
   }
   if (isEmpty && stored.length === 0) return undefined
   const assignments = new Map(stored.map(({ metadata, status }) => [metadata.name, status]))
-  return { namespace: scope.namespace, selectedBy, stored, assignments, objects, losses: new Map(), reports: new Map() }
+  const itself = subjectAt(namespaceKind, addressOf(cluster, namespace))
+  const isVacating = selectedBy.size === 0 && (await deliveriesOf(client, itself)).length > 0
+  const answers = { losses: new Map(), reports: new Map() }
+  return { namespace: scope.namespace, selectedBy, stored, assignments, objects, isVacating, ...answers }
 }
 
 /** With no `names`, every namespace of the workspace. */

@@ -24,28 +24,28 @@ export class Liveness {
     private readonly now: () => number = () => performance.now(),
   ) {}
 
-  hear(uid: string): void {
-    this.#heardAt.set(uid, this.now())
+  hear(id: string): void {
+    this.#heardAt.set(id, this.now())
   }
 
-  forget(uid: string): void {
-    this.#heardAt.delete(uid)
+  forget(id: string): void {
+    this.#heardAt.delete(id)
   }
 
-  isHeard(uid: string): boolean {
-    return this.#heardAt.has(uid)
+  isHeard(id: string): boolean {
+    return this.#heardAt.has(id)
   }
 
   /** How long until the syncer counts as silent. At 0 it does, until it is heard again. */
-  remainingMs(uid: string): number {
-    const remaining = (this.#heardAt.get(uid) ?? -Infinity) + this.silenceMs - this.now()
+  remainingMs(id: string): number {
+    const remaining = (this.#heardAt.get(id) ?? -Infinity) + this.silenceMs - this.now()
     if (remaining > 0) return remaining
     // The caller looks when the time is up. If it is this late, the hub itself was frozen and could hear nobody.
-    if (this.isHeard(uid) && remaining < -this.silenceMs / 4) {
-      this.hear(uid)
+    if (this.isHeard(id) && remaining < -this.silenceMs / 4) {
+      this.hear(id)
       return this.silenceMs
     }
-    this.forget(uid)
+    this.forget(id)
     return 0
   }
 }

@@ -10,6 +10,9 @@ import { healthConditions, Liveness } from './health.js'
 import { planOffers } from './offers.js'
 import { refOf } from './read.js'
 
+/** A Lease speaks only for the target of its own workspace and name, whatever UID it claims. */
+const idOf = (cluster: string, name: string, uid = '') => `${cluster}/${name}/${uid}`
+
 /** Writes the hub's part of each SyncTarget's status: its offers, its endpoint and its health. */
 export const targetController = (hubUrl: string, silenceMs: number): Controller => ({
   name: 'targets',
@@ -25,7 +28,7 @@ export const targetController = (hubUrl: string, silenceMs: number): Controller 
       await client.setStatus(syncTargetKind, { cluster, namespace: '', name }, (target) => {
         const { status } = target
         const ref = refOf(cluster, target)
-        const remainingMs = liveness.remainingMs(ref.uid)
+        const remainingMs = liveness.remainingMs(idOf(cluster, name, ref.uid))
         if (remainingMs > 0) queue.addAfter(key, remainingMs)
         const isHeard = remainingMs > 0
         const renewed = isHeard !== isTrue(status?.conditions, 'HeartbeatHealthy') && lease?.spec?.renewTime
@@ -49,14 +52,15 @@ export const targetController = (hubUrl: string, silenceMs: number): Controller 
     await context.observe(leaseKind, ({ cluster, namespace, name, current }) => {
       const uid = !isStarting && namespace === SYSTEM_NAMESPACE && current?.object.spec?.holderIdentity
       if (!uid) return
-      if (!liveness.isHeard(uid)) queue.add([cluster, name])
-      liveness.hear(uid)
+      const id = idOf(cluster, name, uid)
+      if (!liveness.isHeard(id)) queue.add([cluster, name])
+      liveness.hear(id)
     })
     await context.observe(syncTargetKind, ({ cluster, name, current, previous }) => {
-      if (!current) return liveness.forget(previous?.object.metadata.uid ?? '')
+      const id = idOf(cluster, name, (current ?? previous)?.object.metadata.uid)
+      if (!current) return liveness.forget(id)
       // The time for which the hub was down does not count against a target.
-      if (isStarting && isTrue(current.object.status?.conditions, 'HeartbeatHealthy'))
-        liveness.hear(current.object.metadata.uid ?? '')
+      if (isStarting && isTrue(current.object.status?.conditions, 'HeartbeatHealthy')) liveness.hear(id)
       queue.add([cluster, name])
     })
     isStarting = false

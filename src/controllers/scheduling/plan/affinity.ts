@@ -1,8 +1,8 @@
 /** The cells that all of a Placement's namespaces share. */
 import { canonicalJson } from '../../../runtime/json.js'
-import { rankedBy, tieBreak } from '../order.js'
+import { rankedBy } from '../order.js'
 import type { Candidate, Cells, Policy, Round, Tenancy } from './model.js'
-import { cellOf, eviction, isEnough, misfit, roomOf, unavailability, wantedOf } from './rules.js'
+import { cellOf, eviction, isEnough, lotOf, misfit, roomOf, unavailability, wantedOf } from './rules.js'
 import { spread } from './spread.js'
 
 interface Group {
@@ -77,7 +77,7 @@ export function chooseCells(round: Round, policy: Policy): Cells | undefined {
     meets ? 0 : -taken.length,
     sum(taken.map(lossesOn)),
     ...[0, 1].map((resource) => -sum(open.map((it) => roomOf(it)[resource] ?? 0))),
-    tieBreak(`${policy.name}/${key}`),
+    ...taken.slice(0, 1).map((it) => lotOf(round, it, `${policy.name}/${key}`)),
     key,
   ])
   return winner?.cells ?? current

@@ -3,10 +3,10 @@ import type { Member } from '../../../../apis/cellplane/assignment.js'
 import type { Condition } from '../../../../apis/meta.js'
 import { isReady } from '../../../../apis/workload/sync-target.js'
 import { condition } from '../../../runtime/conditions.js'
-import { rankedBy, tieBreak } from '../order.js'
+import { rankedBy } from '../order.js'
 import type { Candidate, Policy, Rejection, Round, Tenancy } from './model.js'
 import { cellOf, eviction, failure, isEnough, misfit, NOT_READY, outsideAffinity } from './rules.js'
-import { roomOf, unavailability, wantedOf } from './rules.js'
+import { lotOf, roomOf, unavailability, wantedOf } from './rules.js'
 import { sharedType, spread } from './spread.js'
 
 export interface Choice {
@@ -33,11 +33,11 @@ function barrier(round: Round, policy: Policy, candidate: Candidate, role?: Memb
   return role === 'Pinned' ? unavailability(target) : isReady(target) ? undefined : NOT_READY
 }
 
-const bestFirst = ({ namespace, losses }: Tenancy, candidates: Candidate[]) =>
+const bestFirst = (round: Round, { namespace, losses }: Tenancy, candidates: Candidate[]) =>
   rankedBy(candidates, (it) => [
     losses.get(it.ref.uid) ?? 0,
     ...roomOf(it).map((amount) => -amount),
-    tieBreak(`${namespace}/${it.ref.name}`),
+    lotOf(round, it, `${namespace}/${it.ref.name}`),
     it.ref.name,
   ])
 
@@ -109,7 +109,7 @@ export function choose(round: Round, policy: Policy, tenancy: Tenancy): Choice {
       ({ ref, target }) => [isReady(target) ? 0 : 1, members.findIndex(({ uid }) => uid === ref.uid)],
     )
   const fresh = eligible.filter(({ ref }) => (roles.get(ref.uid) ?? 'Pinned') === 'Pinned')
-  const chosen = pick(policy, having('Chosen'), () => [...having('Leaving'), ...bestFirst(tenancy, fresh)])
+  const chosen = pick(policy, having('Chosen'), () => [...having('Leaving'), ...bestFirst(round, tenancy, fresh)])
   askAboutLosses(round, tenancy, fresh, chosen)
 
   const byName = (candidates: Candidate[]) => rankedBy(candidates, ({ ref }) => [ref.name])

@@ -64,6 +64,8 @@ export interface Tenancy {
   /** By name, as they are stored. */
   assignments: ReadonlyMap<string, Assignment['status']>
   objects: readonly NotableObject[]
+  /** No Placement selects it, and a target has yet to confirm that it is gone there. */
+  isVacating?: boolean
   /** By target UID, how many of its objects would not arrive whole. Costly, so known only once it is asked for. */
   losses: Map<string, number>
   /** By target UID, and likewise. */

@@ -4,7 +4,8 @@ import { isPaused, isReady, type SyncTarget } from '../../../../apis/workload/sy
 import { getOwn } from '../../../runtime/json.js'
 import { parseQuantity } from '../../../runtime/quantity.js'
 import { matchesSelector } from '../../../runtime/selectors.js'
-import type { Candidate, Cells, Policy, Rejection } from './model.js'
+import { tieBreak } from '../order.js'
+import type { Candidate, Cells, Policy, Rejection, Round } from './model.js'
 
 type Spec = Placement['spec']
 
@@ -25,16 +26,20 @@ export const weightOf = ({ weights }: Spec, { metadata }: SyncTarget): number =>
 /** Every namespace ranks the same targets, whose quantities are worth parsing only once. */
 const rooms = new WeakMap<SyncTarget, number[]>()
 
-/** CPUs, then bytes of memory. */
+/** CPUs, then memory. Clusters of one size differ in the last digits of their memory, which must not decide. */
 export function roomOf({ target }: Candidate): number[] {
   const amountOf = (name: string) => {
     const amount = target.status?.allocatable?.[name] ?? target.status?.capacity?.[name] ?? ''
     return Number(parseQuantity(amount)?.nanos ?? 0) / 1e9
   }
-  const room = rooms.get(target) ?? ['cpu', 'memory'].map(amountOf)
+  const room = rooms.get(target) ?? [amountOf('cpu'), Number(amountOf('memory').toPrecision(2))]
   rooms.set(target, room)
   return room
 }
+
+/** Guests of one workspace often use the same names, and must not all draw the same lot. */
+export const lotOf = ({ cluster }: Round, { ref }: Candidate, names: string): number =>
+  tieBreak(ref.cluster === cluster ? names : `${cluster}/${names}`)
 
 /** The first of these cells that the target is not in. */
 function outside(cells: Cells, candidate: Candidate, reason: string, why: string): Rejection | undefined {

@@ -56,8 +56,11 @@ function scheduleNamespace(round: Round, tenancy: Tenancy): Map<string, Planned>
   const names = [...new Set([...tenancy.selectedBy, ...tenancy.assignments.keys()])].sort()
   const policyOf = (name: string) => round.policies.find((policy) => policy.name === name)
   const drafts = names.map((name) => draftOf(round, tenancy, name, policyOf(name)))
-  const remaining = settle(round, tenancy, drafts).filter(({ choice, members }) => choice ?? members.length > 0)
-  return new Map(remaining.map((settled) => [settled.name, statusOf(round, settled)]))
+  const all = settle(round, tenancy, drafts)
+  const inUse = all.filter(({ choice, members }) => choice ?? members.length > 0)
+  // Only an Assignment tells the orders that remove the copies whether they may take claims along.
+  const lingering = tenancy.isVacating ? all.map((settled) => ({ ...settled, waitingFor: 'the copies to go' })) : []
+  return new Map((inUse.length > 0 ? inUse : lingering).map((settled) => [settled.name, statusOf(round, settled)]))
 }
 
 function outcomeOf(round: Round, policy: Policy): PlacementOutcome {
