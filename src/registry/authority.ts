@@ -13,7 +13,12 @@ export interface User {
   impersonatedBy?: User
   /** Set for a syncer, which may use that target's endpoint and nothing else. */
   target?: TargetRef
+  /** Others who have a say in what is done in this user's name. Each of them must be allowed it too. */
+  limitedBy?: readonly User[]
 }
+
+/** Everyone who must be allowed what this user does. */
+export const partiesOf = ({ limitedBy = [], ...user }: User): User[] => [user, ...limitedBy]
 
 /** Its members may do everything: in every workspace, or in their home if they have one. */
 export const ADMIN_GROUP = 'system:masters'
@@ -24,7 +29,8 @@ export const READ_VERBS = ['get', 'list', 'watch']
 /** They hold the accounts of a workspace's admins and the identities of its exports. */
 export const ADMINS_NAMESPACES = [SYSTEM_NAMESPACE, IDENTITY_NAMESPACE]
 
-export const isHubAdmin = ({ groups, home }: User): boolean => home === undefined && groups.includes(ADMIN_GROUP)
+export const isHubAdmin = ({ groups, home, limitedBy = [] }: User): boolean =>
+  home === undefined && groups.includes(ADMIN_GROUP) && limitedBy.every(isHubAdmin)
 
 /** Outside its home, an identity has only names that say where it is from, so that it passes for nobody else. */
 export function seenFrom(user: User, cluster: string | undefined): User {

@@ -5,7 +5,7 @@ import type { FieldError } from '../runtime/field-errors.js'
 import { limits } from '../runtime/limits.js'
 import { GuardFailed, StaleRevision, type Guard } from '../storage/store.js'
 import { fromStorage } from './api.js'
-import { recordAuthor } from './authorship.js'
+import { forgetAuthor, recordAuthor } from './authorship.js'
 import { keyOf } from './keys.js'
 import type { Attempt, ObjectRequest, Registry, WriteOptions } from './registry.js'
 import { encode, Stored } from './stored.js'
@@ -42,6 +42,7 @@ export async function admit(
   const { caller } = request
   if (request.permit) await request.permit(object, old)
   if (kind.recordsAuthor) recordAuthor(object, old, caller)
+  else if (kind.identity !== undefined) forgetAuthor(object)
   const problems = (await problemsWith(request, object, old)).slice(0, limits.faultsReported)
   if (problems.length > 0) throw errors.invalid({ group, kind: kind.kind, name: object.metadata.name }, problems)
   const attempt = { registry, request, object, old, caller, dryRun }
