@@ -5,6 +5,7 @@ import {
   AUTHENTICATED_GROUP,
   isHubAdmin,
   isOnSecrets,
+  partiesOf,
   READ_VERBS,
   seenFrom,
   type Authority,
@@ -57,7 +58,8 @@ export class Authorizer implements Authority {
   constructor(readonly policies: Policies) {}
 
   async allows(user: User, cluster: string | undefined, right: Right): Promise<boolean> {
-    return (await this.decide(user, cluster, right)).allowed
+    for (const party of partiesOf(user)) if (!(await this.decide(party, cluster, right)).allowed) return false
+    return true
   }
 
   async decide(user: User, cluster: string | undefined, right: Right): Promise<Decision> {

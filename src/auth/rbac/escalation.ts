@@ -1,7 +1,7 @@
 /** Nobody gives a right that they do not hold, unless they may `escalate` the role or `bind` it. */
 import type { KubeObject } from '../../../apis/meta.js'
 import { subjectOf } from '../../registry/api.js'
-import { seenFrom, type User } from '../../registry/authority.js'
+import { partiesOf, seenFrom, type User } from '../../registry/authority.js'
 import type { Binding } from '../../registry/kinds/rbac/bindings.js'
 import { RBAC_GROUP, type ClusterRole, type Rule } from '../../registry/kinds/rbac/roles.js'
 import type { Admission, Attempt, ObjectRequest } from '../../registry/registry.js'
@@ -66,7 +66,9 @@ export const preventEscalation = (authorizer: Authorizer): Admission => ({
     const { request, object, old, caller } = attempt
     if (!caller || request.api.kind.group !== RBAC_GROUP) return
     if (old && jsonEqual(withoutCollectorFields(object), withoutCollectorFields(old))) return
-    const why = await ('roleRef' in object ? checkBinding : checkRole)(authorizer, attempt, caller)
-    if (why) throw errors.forbidden(subjectOf(request.api, request.name), why)
+    for (const party of partiesOf(caller)) {
+      const why = await ('roleRef' in object ? checkBinding : checkRole)(authorizer, attempt, party)
+      if (why) throw errors.forbidden(subjectOf(request.api, request.name), why)
+    }
   },
 })
