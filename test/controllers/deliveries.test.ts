@@ -218,6 +218,19 @@ t.test('a new namespace on the target is a move: the old copy goes once the new 
   t.equal(web.at('a').spec.keepClaims, true)
 })
 
+t.test('an object that is given another target leaves the old one only once it works somewhere', async (t) => {
+  const web = story(
+    deploymentKind,
+    { replicas: 1, template: template('v1') },
+    ['a', 'b', 'c'].map((it) => aTarget(it)),
+  )
+  web.settle(['a'], running(1))
+  t.strictSame(web.plan(['b', 'c']), ['a: Hold Deleting AwaitsSuccessor', 'b: Apply Pending', 'c: Apply Pending'])
+  t.equal(web.at('a').status.message, 'the copy stays until its successor on b is ready')
+  web.report('c', running(1))
+  t.strictSame(web.plan(['b', 'c']), ['a: Delete Deleting', 'b: Apply Pending', 'c: Apply Synced'])
+})
+
 const ONE = { 'cellplane.dev/run-on': 'One' }
 const complete = { succeeded: 1, startTime: '2030-01-01T00:00:00Z', conditions: [{ type: 'Complete', status: 'True' }] }
 

@@ -129,6 +129,46 @@ t.test('a claim holds a drain until the Placement allows its loss', async (t) =>
   await a.orderFor('PersistentVolumeClaim', 'data', 'Delete')
 })
 
+t.test('an Assignment stays until its copies have gone, to say whether claims may go with them', async (t) => {
+  const { workspace, a } = await withTargets(t, { a: {} })
+  const app = await place(workspace, 'app', {})
+  await app.call('POST', app.configMaps, { metadata: { name: 'cfg' } })
+  await Promise.all([serve(a, 'ConfigMap', 'cfg'), serve(a, 'Namespace', 'app')])
+  await app.call('DELETE', `${PLACEMENTS}/p`)
+  t.strictSame((await app.assignment(({ waitingFor }) => waitingFor === 'the copies to go')).targets, [])
+  t.equal((await a.orderFor('Namespace', 'app', 'Delete')).spec.keepClaims, true)
+
+  const namespaceSelector = { matchLabels: { no: 'such' } }
+  await app.call('POST', PLACEMENTS, aPlacement('p', { namespaceSelector, allowDataLoss: true }))
+  await eventually('claims may go', async () => (await a.orders()).every(({ spec }) => spec.keepClaims === false))
+  for (const order of await a.orders()) succeeded(await a.confirm(order))
+  const assignments = () => app.call('GET', '/apis/cellplane.dev/v1alpha1/assignments')
+  await eventually('the Assignment goes', async () => (await assignments()).items.length === 0)
+})
+
+t.test('an edit of the targets annotation takes nothing from the old target until the new one serves', async (t) => {
+  const { workspace, a, b, c } = await withTargets(t, { a: {}, b: {}, c: {} })
+  const app = await place(workspace, 'app', {})
+  const naming = (targets) => ({ annotations: { 'cellplane.dev/targets': targets } })
+  const web = aDeployment(1, naming('b'))
+  web.spec.template.spec.containers[0].envFrom = [{ configMapRef: { name: 'cfg' } }]
+  await app.call('POST', app.configMaps, { metadata: { name: 'cfg' } })
+  await app.call('POST', app.deployments, web)
+  await Promise.all([serve(a, 'ConfigMap', 'cfg'), serve(b, 'ConfigMap', 'cfg'), serve(b, 'Deployment', 'web')])
+  await app.call('PATCH', `${app.deployments}/web`, { metadata: naming('c') })
+  await c.orderFor('Deployment', 'web')
+  const reasonOnB = async (kind, name) => (await b.orderFor(kind, name, 'Hold')).status.reason
+  await eventually('it waits', async () => (await reasonOnB('Deployment', 'web')) === 'AwaitsSuccessor')
+  t.equal(await reasonOnB('ConfigMap', 'cfg'), 'InUse')
+  await serve(c, 'Deployment', 'web')
+  await Promise.all([b.orderFor('Deployment', 'web', 'Delete'), b.orderFor('ConfigMap', 'cfg', 'Delete')])
+  t.strictSame(
+    (await app.call('GET', '/api/v1/events')).items,
+    [],
+    'and a target that is named rightly raises no alarm',
+  )
+})
+
 t.test('namespaces share an affinity cell, whatever joins later, and a target fails over inside it', async (t) => {
   const [x, y] = ['x', 'y'].map((network) => ({ cells: { network } }))
   const { workspace, a, b } = await withTargets(t, { a: x, other: y, b: x })

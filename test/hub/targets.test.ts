@@ -1,10 +1,12 @@
 import t from 'tap'
+import { SYSTEM_NAMESPACE } from '../../apis/cellplane/names.js'
 import { CLUSTER_UID_HEADER, syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
 import { subjectAt } from '../../src/controllers/deliveries/names.js'
 import { readinessOn } from '../../src/controllers/deliveries/readiness.js'
 import { reconcileObject } from '../../src/controllers/deliveries/reconcile.js'
 import { Liveness } from '../../src/controllers/targets/health.js'
 import { refOf } from '../../src/controllers/targets/read.js'
+import { leaseKind } from '../../src/registry/kinds/coordination/lease.js'
 import { configMapKind } from '../../src/registry/kinds/core/config-map.js'
 import { eventually } from '../support/eventually.js'
 import { aTarget, fakeSyncer, TARGETS } from '../support/fake-syncer.js'
@@ -290,6 +292,44 @@ t.test('a Secret stays while a held-back copy refers to it, and Orphan reaches t
 
   await app.delete('deployments/web?propagationPolicy=Orphan')
   t.equal((await syncer.orderFor('Deployment', 'web', 'Delete')).spec.orphan, true)
+})
+
+t.test('the terms of a deletion are in the store, however late its orders are written', async (t) => {
+  const { workspace, syncer, app, patchTarget } = await placedWorkspace(t, 'edge')
+  await app.create('deployments', aWorkload('web', 'v1'))
+  await Promise.all([syncer.apply('Deployment', 'web'), syncer.apply('Secret', 'key')])
+  await patchTarget({ paused: true })
+  const { store } = hub.client.registry
+  const put = store.put.bind(store)
+  let isStalled = true
+  t.capture(store, 'put', (key, ...rest) =>
+    isStalled && key.startsWith(`cellplane.dev/deliveries//${workspace.id}/`)
+      ? Promise.reject(new Error('no order can be written'))
+      : put(key, ...rest),
+  )
+  await app.delete('deployments/web?propagationPolicy=Orphan')
+  await app.patch('secrets/key', { metadata: { annotations: { 'cellplane.dev/skip-sync': 'true' } } })
+  t.strictSame((await app.delete('secrets/key')).metadata.finalizers, ['cellplane.dev/copies'])
+  await app.until('deployments/web', ({ metadata }) => String(metadata.finalizers) === 'cellplane.dev/orphan-copies')
+
+  isStalled = false
+  await Promise.all(['deployments/web', 'secrets/key'].map(app.untilGone))
+  t.equal((await syncer.orderFor('Deployment', 'web', 'Delete')).spec.orphan, true)
+  await syncer.orderFor('Secret', 'key', 'Release')
+})
+
+t.test("a Lease that claims another target's UID is no heartbeat of that target", async (t) => {
+  const [workspace, other] = await Promise.all([hub.workspace(), hub.workspace()])
+  const [silent, later] = await Promise.all(['edge', 'later'].map((name) => fakeSyncer(workspace, name)))
+  t.teardown(() => Promise.all([silent.close(), later.close()]))
+  const spec = { holderIdentity: (await silent.target()).metadata.uid }
+  const metadata = { name: 'edge', namespace: SYSTEM_NAMESPACE }
+  await other.request('POST', '/api/v1/namespaces', { metadata: { name: SYSTEM_NAMESPACE } })
+  await hub.client.create(leaseKind, other.id, { metadata, spec })
+  await later.join()
+  await workspace.request('PATCH', `${TARGETS}/edge`, { spec: { paused: true } })
+  await untilCondition(silent, 'Paused', 'Requested')
+  t.not(conditionOf(await silent.target(), 'HeartbeatHealthy').status, 'True')
 })
 
 t.test('Roles go only where they are listed, and a chart says what is missing of it', async (t) => {
