@@ -27,6 +27,11 @@ export const limits = {
   celRulesPerObjectMs: 2000,
   celStringLength: 4 * MiB,
   celListItems: 1_000_000,
+  luaCallMs: 1000,
+  luaBytes: 64 * MiB,
+  /** For all the calls and CEL rules of one evaluation of a classifier. */
+  classificationMs: 10_000,
+  classifiedBytes: 32 * MiB,
   watchHistoryMs: 5 * 60_000,
   watchBacklogBytes: 16 * MiB,
 } as const
