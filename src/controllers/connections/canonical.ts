@@ -1,5 +1,12 @@
 /** How the hub's own controllers publish an object's connection details. */
-import { canonicalName, CONNECTIONS_NAMESPACE, ownerText, type Owner } from '../../../apis/cellplane/connections.js'
+import {
+  canonicalName,
+  CONNECTIONS_NAMESPACE,
+  OWNER_ANNOTATION,
+  ownerText,
+  type Details,
+  type Owner,
+} from '../../../apis/cellplane/connections.js'
 import { GROUP } from '../../../apis/cellplane/names.js'
 import type { KubeObject, ObjectMeta } from '../../../apis/meta.js'
 import type { Address } from '../../registry/keys.js'
@@ -11,14 +18,11 @@ import { clone, jsonEqual } from '../../runtime/json.js'
 
 /** On a canonical Secret, and the first on a copy too. */
 export const marks = {
-  owner: `${GROUP}/connection-of`,
+  owner: OWNER_ANNOTATION,
   ownerUID: `${GROUP}/connection-owner-uid`,
   /** Where the hub takes the data from. Unset: a controller writes it. */
   source: `${GROUP}/connection-source`,
 } as const
-
-/** Values are in base64. */
-export type Details = Pick<Secret, 'type' | 'data'>
 
 export const ownerOf = ({ group, plural }: Pick<Kind, 'group' | 'plural'>, metadata: ObjectMeta): Owner => ({
   group,

@@ -15,7 +15,7 @@ import { withWorkspace } from '../views.js'
 const LARGEST_REPORT_KIB = 512
 
 const subjectOf = ({ name }: Address) => ({ group: deliveries.group, resource: deliveries.plural, name })
-const replaced = (address: Address) => errors.conflict(subjectOf(address), 'the order has been replaced')
+export const replaced = (address: Address) => errors.conflict(subjectOf(address), 'the order has been replaced')
 
 export async function orderOf(client: LocalClient, stored: Stored<Delivery>): Promise<Order> {
   const { metadata, ...delivery } = withWorkspace(stored)
@@ -32,7 +32,7 @@ export async function orderOf(client: LocalClient, stored: Stored<Delivery>): Pr
 }
 
 /** Another target's Delivery is as good as absent. */
-async function readOwn(client: LocalClient, target: TargetRef, address: Address): Promise<Delivery> {
+export async function readOwn(client: LocalClient, target: TargetRef, address: Address): Promise<Delivery> {
   const delivery = await client.get(deliveryKind, address)
   if (delivery?.metadata.labels?.[labels.targetUID] !== target.uid) throw errors.notFound(subjectOf(address))
   return delivery
