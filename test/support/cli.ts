@@ -1,11 +1,10 @@
 import { join } from 'node:path'
 import { Readable } from 'node:stream'
-import { fileURLToPath } from 'node:url'
 import { run } from '../../src/cli/program.js'
 import { eventually } from './eventually.js'
+import { nodeArguments } from './node-program.js'
 import { scratchDir, startProcess, type ProcessOptions } from './process.js'
 
-const main = fileURLToPath(new URL('../../src/cli/main.ts', import.meta.url))
 const home = scratchDir('home')
 
 // Commands in this process must not find the machine's own kubeconfig, nor word their hints for npm.
@@ -17,7 +16,7 @@ const wordsOf = (args: string | string[]) => (typeof args === 'string' ? args.sp
 /** Starts the `cellplane` program in an empty home, so that it finds no kubeconfig but the one that it is given. */
 export function startCellplane(args: string | string[], { env, cwd = home }: ProcessOptions = {}) {
   const isolated = { HOME: home, KUBECONFIG: undefined, KUBERNETES_SERVICE_HOST: undefined }
-  const node = ['--import', import.meta.resolve('tsx'), main]
+  const node = nodeArguments('src/cli/main')
   return startProcess(process.execPath, [...node, ...wordsOf(args)], { cwd, env: { ...isolated, ...env } })
 }
 

@@ -1,10 +1,12 @@
 /** Plain HTTP servers on loopback: mocks, and proxies that record requests and misbehave on demand. */
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from 'node:http'
-import { request as httpsRequest } from 'node:https'
+import { constants } from 'node:http2'
 import type { AddressInfo } from 'node:net'
+import type { Readable } from 'node:stream'
 import type { Connection } from '../../src/runtime/client.js'
 import type { Endpoint } from './requester.js'
+import { endToEnd, upstreamOf } from './upstream.js'
 
 export async function startLoopback(listener: RequestListener) {
   const server = createServer(listener).listen(0, '127.0.0.1')
@@ -26,7 +28,7 @@ export function answer(response: ServerResponse, code: number, body: unknown): v
 export const failure = (code: number, reason = '', message = reason) => ({ kind: 'Status', code, reason, message })
 
 /** Sends the request on to the real server. `relay` may tamper with the body of its answer. */
-type Forward = (relay?: (reply: IncomingMessage) => void) => void
+type Forward = (relay?: (reply: Readable) => void) => void
 
 /** Sees to the request itself and returns true, or leaves it to the real server. */
 export type Fault = (request: IncomingMessage, response: ServerResponse, forward: Forward) => boolean
@@ -49,19 +51,23 @@ export interface ProxyOptions {
 export async function startProxy({ url, ca, token }: Endpoint, options: ProxyOptions = {}) {
   const { origin, pathname } = new URL(url)
   const requests: { method: string; url: string; faulted: boolean }[] = []
-  const own = { host: new URL(origin).host, authorization: `Bearer ${token}`, ...options.headers }
+  const own = { authorization: `Bearer ${token}`, ...options.headers }
+  const upstream = upstreamOf(origin, ca)
   let fault: Fault | undefined
   const loopback = await startLoopback((request, response) => {
     const { method = '', url: path = '' } = request
     const forward: Forward = async (relay = (reply) => void reply.pipe(response)) => {
       await options.ready?.(request)?.catch(() => response.destroy())
       if (response.destroyed) return
-      const onward = httpsRequest(origin + path, { method, headers: { ...request.headers, ...own }, ca }, (reply) => {
-        response.writeHead(reply.statusCode ?? 502, reply.headers).flushHeaders()
-        relay(reply.on('error', () => response.destroy()))
+      const onward = upstream.send(method, path, { ...request.headers, ...own })
+      onward.on('response', (headers) => {
+        response.writeHead(headers[':status'], endToEnd(headers)).flushHeaders()
+        relay(onward)
       })
-      response.on('close', () => response.writableFinished || onward.destroy())
-      request.pipe(onward.on('error', () => response.destroy()))
+      onward.on('error', () => response.destroy())
+      onward.on('close', () => (response.headersSent && !onward.rstCode) || response.destroy())
+      response.on('close', () => response.writableFinished || onward.close(constants.NGHTTP2_CANCEL))
+      if (onward.writable) request.pipe(onward)
     }
     const faulted = fault?.(request, response, forward) ?? false
     requests.push({ method, url: path, faulted })
@@ -71,6 +77,7 @@ export async function startProxy({ url, ca, token }: Endpoint, options: ProxyOpt
     ...loopback,
     connection: { ...loopback.connection, server: loopback.url + pathname },
     requests,
+    stop: () => loopback.stop().then(upstream.close),
     setFault: (next?: Fault) => void (fault = next),
   }
 }

@@ -1,16 +1,14 @@
 /** The hub and syncers as processes of their own, which a test can kill. */
 import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { startCellplane } from './cli.js'
 import { endpointOf } from './hub.js'
+import { nodeArguments } from './node-program.js'
 import { freePort, scratchDir, startProcess } from './process.js'
 import { requesterFor } from './requester.js'
 
-const syncerMain = fileURLToPath(new URL('../../syncer/main.ts', import.meta.url))
-
 export function startSyncerProcess(hubKubeconfig: string, clusterKubeconfig: string, nodeFlags: string[] = []) {
   const flags = ['--hub-kubeconfig', hubKubeconfig, '--cluster-kubeconfig', clusterKubeconfig]
-  return startProcess(process.execPath, [...nodeFlags, '--import', import.meta.resolve('tsx'), syncerMain, ...flags])
+  return startProcess(process.execPath, [...nodeFlags, ...nodeArguments('syncer/main'), ...flags])
 }
 
 /** `cellplane serve`. After `kill`, `start` brings it back on the same folder and port. */

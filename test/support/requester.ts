@@ -13,7 +13,8 @@ export type Requester = ReturnType<typeof requesterFor>
 /** Plain requests to a Kubernetes API. A body other than text or bytes is sent as JSON, and JSON answers are parsed. */
 export function requesterFor({ url, ca, token, clientCertificate }: Endpoint, { http2 = false } = {}) {
   const { origin, pathname } = new URL(url)
-  const connect = { ca, cert: clientCertificate?.certificate, key: clientCertificate?.key }
+  // Left to choose, some builds of Node take a curve that doubles the cost of a handshake.
+  const connect = { ca, cert: clientCertificate?.certificate, key: clientCertificate?.key, ecdhCurve: 'X25519' }
   const pool = new Pool(origin, { connect, allowH2: http2, bodyTimeout: 0 })
 
   /** Leaves the answer's body unread. */

@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import t from 'tap'
 import { answer, failure, startLoopback } from '../support/loopback.js'
+import { nodeArguments } from '../support/node-program.js'
 import { run, scratchDir, startProcess } from '../support/process.js'
 
-const program = ['--import', 'tsx', fileURLToPath(new URL('../../syncer/main.ts', import.meta.url))]
+const program = nodeArguments('syncer/main')
 const env = { KUBERNETES_SERVICE_HOST: '' }
 const dir = scratchDir('syncer')
 
