@@ -4,10 +4,11 @@ import { isByCellProvider, permitCellsOnly } from '../auth/rbac/cell-providers.j
 import type { Session } from '../auth/session.js'
 import { ADMINS_NAMESPACES, isOnSecrets, type ResourceRight } from '../registry/authority.js'
 import type { Registry } from '../registry/registry.js'
+import { LONGEST_MANAGER } from '../registry/validation/metadata.js'
 import { resolveWorkspace } from '../registry/workspaces.js'
 import { noteForAudit } from './audit/index.js'
 import type { Exchange } from './exchange.js'
-import { LONGEST_MANAGER, selectorsOf } from './options.js'
+import { selectorsOf } from './options.js'
 import type { ResourceCall } from './resource-routes.js'
 import { splitWorkspace, type ResourcePath } from './url.js'
 

@@ -4,16 +4,16 @@ import type { ListQuery } from '../registry/listing.js'
 import type { PatchType } from '../registry/patching.js'
 import type { WriteOptions } from '../registry/registry.js'
 import { collect } from '../registry/validation/checks.js'
+import { LONGEST_MANAGER, UNPRINTABLE, validateManager } from '../registry/validation/metadata.js'
 import { coerceBuiltIn } from '../registry/coerce.js'
 import { builtInSchema } from '../../schemas/index.js'
 import { errors } from '../runtime/errors.js'
-import { forbidden, invalid, notSupported, required, tooLong, type FieldError } from '../runtime/field-errors.js'
+import { forbidden, invalid, notSupported, required, type FieldError } from '../runtime/field-errors.js'
 import { isObject } from '../runtime/json.js'
 import { bytesOf, readObject } from './body.js'
 import type { Exchange } from './exchange.js'
 import { isSet } from './url.js'
 
-export const LONGEST_MANAGER = 128
 const FIELD_VALIDATIONS = ['', 'Ignore', 'Strict', 'Warn']
 const PROPAGATION_POLICIES = ['Foreground', 'Background', 'Orphan']
 
@@ -25,12 +25,12 @@ function refuse(kind: string, ...found: Parameters<typeof collect<FieldError>>):
 const checkDryRun = (values: string[]) =>
   values.some((value) => value !== 'All') && notSupported('dryRun', values, ['All'])
 
-function checkPrintable(manager: string): FieldError | false {
-  const found = /(?! )[\p{C}\p{Z}]/u.exec(manager)
-  if (!found) return false
-  const code = found[0].codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')
-  const position = Buffer.byteLength(manager.slice(0, found.index))
-  return invalid('fieldManager', manager, `invalid character U+${code} (at position ${position})`)
+/** A header is read a byte at a time, but clients write it in UTF-8. */
+function programOf(userAgent = ''): string {
+  const name = Buffer.from(userAgent.split('/')[0] ?? '', 'latin1')
+    .toString()
+    .replace(UNPRINTABLE, '')
+  return name.slice(0, new TextEncoder().encodeInto(name, new Uint8Array(LONGEST_MANAGER)).read)
 }
 
 function integerOf(query: URLSearchParams, name: string): number | undefined {
@@ -60,14 +60,12 @@ export function writeOptions(
     optionsKind,
     type === 'apply' && !manager && required('fieldManager', 'is required for apply patch'),
     type && type !== 'apply' && query.has('force') && forbidden('force', 'may not be specified for non-apply patch'),
-    Buffer.byteLength(manager) > LONGEST_MANAGER && tooLong('fieldManager', LONGEST_MANAGER),
-    checkPrintable(manager),
+    validateManager(manager, 'fieldManager'),
     checkDryRun(query.getAll('dryRun')),
     !FIELD_VALIDATIONS.includes(fieldValidation) && notSupported('fieldValidation', fieldValidation, FIELD_VALIDATIONS),
   )
-  const program = request.headers['user-agent']?.split('/')[0]?.slice(0, LONGEST_MANAGER)
   return {
-    manager: manager || program || 'unknown',
+    manager: manager || programOf(request.headers['user-agent']) || 'unknown',
     dryRun: query.has('dryRun'),
     fieldValidation: (fieldValidation || undefined) as WriteOptions['fieldValidation'],
     duplicates,

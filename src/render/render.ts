@@ -60,11 +60,13 @@ function localized(kind: Kind, object: KubeObject, destination: Destination): Ku
     throw new Blocked('ReservedNamespace', `the namespace would be ${namespace}, which is a name that clusters reserve`)
   }
   const copy = portable(kind, object)
-  localizeRights(kind, copy, mapNamespace)
   if (!isTargetsOwn(destination)) {
-    const { blocked } = confine(kind, copy, { workspace, mapNamespace, hostHolder })
+    const isContested = (name: string) =>
+      name !== destination.namespace && mapNamespace(name) === name && !isTrustedWith(destination, name)
+    const { blocked } = confine(kind, copy, { workspace, mapNamespace, isContested, hostHolder })
     if (blocked) throw new Blocked(blocked.reason, blocked.message)
   }
+  localizeRights(kind, copy, mapNamespace)
   if (kind.namespaced) copy.metadata.namespace = namespace
   if (kind !== namespaceKind) return copy
   const marks = { ...copy.metadata.labels, [labels.workspace]: workspace, [labels.namespace]: destination.namespace }

@@ -196,6 +196,15 @@ export const bindingCases = {
       await warning(provider.request, 'DELETE', `${schema}?dryRun=All`),
       'used by 1 bound workspace and 0 targets',
     )
+    const [above, providing] = [await hub.workspace(), `${WORKSPACES}/${provider.path.split(':')[1]}?dryRun=All`]
+    t.match(await warning(hub.request, 'DELETE', providing), '1 other workspace is bound to exports in it')
+    const [inner, insider] = [await hub.workspace('inner', above.path), await hub.workspace('insider', above.path)]
+    await exportWidgets(inner.request, widgetSchema(GROUP))
+    await bindWidgets(insider.request, inner.path)
+    const ofAbove = () => warning(hub.request, 'DELETE', `${WORKSPACES}/${above.path.split(':')[1]}?dryRun=All`)
+    t.equal(await ofAbove(), undefined, 'those that go with it do not count')
+    await bindWidgets((await hub.workspace()).request, inner.path)
+    t.match(await ofAbove(), '1 other workspace is bound')
     t.match(await warning(provider.request, 'PATCH', EXPORT, { spec: { resources: null } }), 'their objects stay')
     t.equal((await untilCondition(request, BINDING, 'BindingUpToDate', 'False')).reason, 'ResourceWithdrawn')
     await must(provider.request, 'DELETE', EXPORT)
@@ -205,7 +214,11 @@ export const bindingCases = {
     t.match(await warning(request, 'DELETE', BINDING), `widgets.${GROUP} has 2 objects here, kept`)
     await widgets.untilUnserved()
     await must(request, 'DELETE', '/api/v1/namespaces/brief')
-    await eventually("the namespace's object is discarded", async () => (await stored()) === 1)
+    await eventually(
+      'the namespace is gone',
+      async () => (await request('GET', '/api/v1/namespaces/brief')).code === 404,
+    )
+    t.equal(await stored(), 1, 'its object went first, so a namespace of the same name starts empty')
     await exportWidgets(
       provider.request,
       widgetSchema(GROUP, [schemaVersion('v1', object({ color: text, size: int }))]),

@@ -94,6 +94,14 @@ export const offerCases = {
     })
     t.match(refused.status.message, 'of another export')
 
+    const supporting = (name) =>
+      infra.request('PATCH', `${TARGETS}/edge`, { spec: { supportedAPIExports: [{ export: name }] } })
+    t.match((await supporting('kubernetes')).headers.warning, 'without the export widgets, its copies stay on edge')
+    await syncer.orderFor('Widget', 'a', 'Hold')
+    await supporting('widgets')
+    await syncer.join()
+    await syncer.orderFor('Widget', 'a', 'Apply')
+
     const { headers } = await infra.request('DELETE', pathOf('APIExport', 'widgets'))
     t.match(headers.warning, 'used by 1 bound workspace and 1 target')
     await untilCondition(infra.request, `${TARGETS}/edge`, 'ExportsValid', 'False')

@@ -78,7 +78,7 @@ export const providerCases = {
   },
 
   async 'claims reach as far as they are accepted'(t, hub) {
-    const claim = { resource: 'configmaps', verbs: ['get', 'list', 'create', 'patch'] }
+    const claim = { resource: 'configmaps', verbs: ['get', 'list', 'create', 'patch', 'deletecollection'] }
     const { into, consumer } = await providing(hub, { permissionClaims: [claim] })
     const labels = { shared: 'yes' }
     async function answering(name, answer) {
@@ -107,6 +107,10 @@ export const providerCases = {
       [403, none, 'GET', 'none-open'],
     ])
       t.equal((await into(id)(method, `${MAPS}/${name}`, body)).code, code, `${method} ${name}`)
+
+    await must(into(some.id), 'DELETE', `${MAPS}?fieldSelector=metadata.name!=some-open`)
+    t.strictSame(namesIn(await must(some.request, 'GET', MAPS)), ['some-open', 'some-private'])
+    t.equal((await into('*')('DELETE', '/api/v1/configmaps')).code, 405)
 
     await must(some.request, 'PATCH', pathOf('APIBinding', 'widgets'), { spec: { permissionClaims: null } })
     t.equal((await into(some.id)('GET', `${MAPS}/some-open`)).code, 403)

@@ -10,6 +10,7 @@ import { Fairness } from '../../src/http/fairness/index.js'
 import { createLogger } from '../../src/runtime/log.js'
 import { anything, crdOf, versionOf, widgetOf } from '../support/crds.js'
 import { eventually } from '../support/eventually.js'
+import { exportWidgets, widgetSchema } from '../support/exports.js'
 import { fakeSyncer } from '../support/fake-syncer.js'
 import { startTestHub } from '../support/hub.js'
 import { scratchDir } from '../support/process.js'
@@ -86,6 +87,25 @@ t.test('quotas', async (t) => {
     t.equal(await pod('b'), 201)
   })
 
+  t.test('keep no workload from its targets, and the default account waits for room', async (t) => {
+    const workspace = await hub.workspace()
+    const { request } = workspace
+    const hard = { 'count/serviceaccounts': '0', 'count/deliveries.cellplane.dev': '0' }
+    const account = async (method = 'GET') => (await request(method, `${DEFAULT}/serviceaccounts/default`)).code
+    await eventually('the account is there', async () => (await account()) === 200)
+    await request('POST', `${DEFAULT}/resourcequotas`, named('none', { spec: { hard } }))
+    await account('DELETE')
+    const syncer = await fakeSyncer(workspace, 'edge')
+    t.teardown(syncer.close)
+    await syncer.join()
+    await request('POST', '/apis/scheduling.kcp.io/v1alpha1/placements', named('all', { spec: {} }))
+    await request('POST', `${DEFAULT}/configmaps`, named('a'))
+    await syncer.orderFor('ConfigMap', 'a')
+    t.equal(await account(), 404)
+    await request('DELETE', `${DEFAULT}/resourcequotas/none`)
+    await eventually('it is made', async () => (await account()) === 200)
+  })
+
   t.test('warn of what they do not enforce', async (t) => {
     const hard = { 'requests.cpu': '1', services: '3' }
     t.match(
@@ -145,6 +165,7 @@ t.test('a top-level workspace that uses up its share stalls nobody else', async 
   const busy = await hub.workspace()
   const child = await hub.workspace('child', busy.path)
   const quiet = await hub.workspace()
+  const exported = await exportWidgets(busy.request, widgetSchema('example.com'))
   const syncer = await fakeSyncer(busy, 'edge')
   t.teardown(syncer.close)
 
@@ -187,6 +208,8 @@ t.test('a top-level workspace that uses up its share stalls nobody else', async 
     headers: { 'retry-after': '1' },
     body: { reason: 'TooManyRequests', message: "too many requests for this workspace's share: at most 2 may wait" },
   })
+  const asProvider = `${new URL(exported.status.virtualWorkspaces[0].url).pathname}/clusters/*/apis`
+  t.equal((await hub.request('GET', asProvider)).code, 429, "a provider draws on the share of its export's workspace")
   const others = [quiet.request('GET', DEFAULT), hub.request('GET', '/readyz'), syncer.heartbeat()]
   t.strictSame(
     (await Promise.all(others)).map(({ code }) => code),

@@ -263,6 +263,56 @@ t.test('tenants of one target', async (t) => {
     t.strictSame(await write(), [])
   })
 
+  await t.test("are warned of a NetworkPolicy's peer that is outside their workspace", async (t) => {
+    const named = (name) => ({ namespaceSelector: { matchLabels: { 'kubernetes.io/metadata.name': name } } })
+    const to = [
+      named('kube-system'),
+      named('app'),
+      { namespaceSelector: { matchExpressions: [{ key: 'name', operator: 'In', values: ['app', 'monitoring'] }] } },
+      { namespaceSelector: {} },
+      { namespaceSelector: {}, podSelector: { matchLabels: { 'k8s-app': 'kube-dns' } } },
+      { namespaceSelector: { matchLabels: { role: 'ingress' } } },
+      { podSelector: {} },
+    ]
+    const policy = { metadata: { name: 'out' }, spec: { egress: [{ to }] } }
+    const path = '/apis/networking.k8s.io/v1/namespaces/app/networkpolicies?dryRun=All'
+    const warnings = warningsOf(await request(tenants[1], 'POST', path, policy))
+    t.strictSame(
+      warnings.map((it) => it.split(': ')[0]),
+      [0, 2, 4, 5].map((i) => `spec.egress[0].to[${i}]`),
+    )
+    await place(infra)
+    t.strictSame(warningsOf(await request(infra, 'POST', path, policy)), [], "the target's own workspace is not")
+  })
+
+  await t.test("name no namespace that could be another workspace's, under Same", async (t) => {
+    const roleBindings = { group: 'rbac.authorization.k8s.io', resource: 'rolebindings' }
+    const set = async (spec) =>
+      succeeded(await infra.request('PATCH', '/apis/workload.kcp.io/v1alpha1/synctargets/edge', { spec }))
+    function naming(namespace) {
+      const term = { namespaces: [namespace], topologyKey: 'zone' }
+      const affinity = { podAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } }
+      return [
+        manifest('v1', 'Pod', 'near', { spec: { ...deployment.spec.template.spec, affinity } }),
+        manifest('rbac.authorization.k8s.io/v1', 'RoleBinding', 'lend', {
+          roleRef: { apiGroup: roleBindings.group, kind: 'ClusterRole', name: 'view' },
+          subjects: [{ kind: 'ServiceAccount', name: 'default', namespace }],
+        }),
+      ]
+    }
+    const outcomes = async (namespace) =>
+      (await plan(tenants[1], naming(namespace))).map(({ targets: [{ outcome, reason }] }) => reason ?? outcome)
+    await set({ extraResources: [roleBindings] })
+    await eventually('bindings are offered', async () => (await edge.join(), (await outcomes('db'))[1] === 'Apply'))
+    t.strictSame(await outcomes('db'), ['Apply', 'Apply'], 'isolated, it is their own')
+    await set({ namespaceMapping: 'Same' })
+    t.strictSame(await outcomes('db'), ['ForeignNamespace', 'ForeignNamespace'])
+    t.strictSame(await outcomes('app'), ['Apply', 'Apply'])
+    await set({ namespaceGrants: [{ workspace: tenants[1].path, namespaces: ['db'] }] })
+    t.strictSame(await outcomes('db'), ['Apply', 'Apply'])
+    await set({ namespaceMapping: 'Auto', namespaceGrants: [{ workspace: tenants[0].path, namespaces: ['app'] }] })
+  })
+
   await t.test('keep an Ingress host until their copy has given it up, also across a restart', async (t) => {
     const INGRESSES = '/apis/networking.k8s.io/v1/namespaces/app/ingresses'
     const serving = (name, host) => ({ metadata: { name }, spec: { rules: [{ host }] } })

@@ -9,6 +9,7 @@ const kindOf = (name) => builtInKinds.find(({ kind }) => kind === name) ?? { kin
 const context = {
   workspace: 'w1',
   mapNamespace: (name) => `${name}-w1`,
+  isContested: () => false,
   hostHolder: (host) => (['taken.example', '*.wild.example', '*'].includes(host) ? 'w2' : undefined),
 }
 

@@ -89,6 +89,8 @@ t.test('a mistake is reported by line, without the text', async (t) => {
   t.equal(await refusal('a: 1\nb: .inf'), '400 yaml: line 2: unsupported value: Infinity')
   t.equal(await refusal('a:\n\tb: 1'), '400 yaml: line 2: Tabs are not allowed as indentation')
   t.equal(await refusal('a: "\\Uhunter22"'), '400 yaml: line 1: invalid escape sequence in double quotes')
+  for (const text of ['a: "\\ud800"', '"b\\U0000DC00": 1'])
+    t.equal(await refusal(text), '400 yaml: line 1: found invalid Unicode character escape code')
   t.match(await refusal('a: {{ name }}'), /^400 yaml: line 1: a key must be text/)
   t.match(await refusal('a: &a [*a]'), /^400 yaml: line 1: an alias names no finished anchor/)
   for (const text of ['a: |hunter2', 'a: *hunter2', 'a: !x!hunter2 b', 'a: "b" hunter2', 'a: [b]\n]hunter2']) {

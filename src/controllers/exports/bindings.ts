@@ -20,7 +20,7 @@ import { Definitions } from './definitions.js'
 import { isFrom, planHolds, type Hold, type HoldFacts } from './holds.js'
 import { nameOfKind } from './published.js'
 import { Reliance } from './reliance.js'
-import { discardUnder, prefixUnder, tidyShelf } from './shelf.js'
+import { discardShelved, prefixUnder, stillShelved } from './shelf.js'
 import { prepareUpgrade } from './upgrades.js'
 import { wantsOf, type Want } from './wants.js'
 
@@ -54,7 +54,7 @@ async function gatherFacts({ client, cluster, records }: Workspace, wants: Want[
 async function writeRecord({ client, definitions, cluster, records }: Workspace, name: string, hold?: Hold) {
   const old = records.find(({ metadata }) => metadata.name === name)
   // An identity is shelved even if it seems to have no objects, because one may be on its way.
-  const identities = [old ? await tidyShelf(client, cluster, old) : [], old?.spec.source?.identityHash ?? []].flat()
+  const identities = [old ? await stillShelved(client, cluster, old) : [], old?.spec.source?.identityHash ?? []].flat()
   const shelved = [...new Set(identities)].filter((identity) => identity !== hold?.source.identityHash)
   const spec = { source: hold?.source, shelved: shelved.length > 0 ? shelved : undefined }
   if (!hold && shelved.length === 0) return client.delete(boundApiKind, { cluster, namespace: '', name })
@@ -105,10 +105,8 @@ export const bindingController: Controller = {
       // A workspace that is being emptied keeps its APIs to the end, so that their objects are deleted in good order.
       if (logicalCluster?.status?.phase === 'Terminating') return
       if (logicalCluster) return reconcile({ client, definitions, cluster, records }, relyOn)
-      for (const record of records) {
-        await discardUnder(client, cluster, record)
-        await client.delete(boundApiKind, addressOf(cluster, record))
-      }
+      await discardShelved(client, cluster)
+      for (const record of records) await client.delete(boundApiKind, addressOf(cluster, record))
     })
 
     await reliance.observe(context, (cluster) => queue.add(cluster))

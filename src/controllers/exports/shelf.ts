@@ -1,40 +1,28 @@
 /** The objects that are kept, unserved, after their binding has gone. They go with their namespace or workspace. */
 import type { BoundApi } from '../../../apis/apis/records.js'
-import { parseKey, prefixOf } from '../../registry/keys.js'
+import { prefixOf } from '../../registry/keys.js'
 import { resourceNamed } from '../../registry/kinds/apiextensions/definition.js'
-import { namespaceKind } from '../../registry/kinds/core/namespace.js'
+import { boundApiKind } from '../../registry/kinds/exports/records.js'
 import type { LocalClient } from '../../registry/local-client.js'
 import { discardAll, hasAny } from '../../registry/unserved.js'
 
-/** Of all the objects that a workspace has under a BoundAPI's name and this identity, whatever their scope. */
-export function prefixUnder(cluster: string, name: string, identity: string): string {
-  return prefixOf({ ...resourceNamed(name), identity, namespaced: true }, { cluster })
-}
-
-async function discardHomeless(client: LocalClient, cluster: string, prefix: string): Promise<void> {
-  const { store } = client.registry
-  for (let after: string | undefined; ;) {
-    const [first] = (await store.list(prefix, { after, limit: 1 })).entries
-    const name = first && parseKey(first.key)?.namespace
-    if (!name) return
-    const namespace = await client.get(namespaceKind, { cluster, namespace: '', name })
-    if (!namespace || namespace.metadata.deletionTimestamp) await discardAll(store, `${prefix}${name}/`)
-    after = `${prefix}${name}/\uffff`
-  }
+/** Of the objects that a workspace has under a BoundAPI's name and this identity, whatever their scope. */
+export function prefixUnder(cluster: string, name: string, identity: string, namespace?: string): string {
+  return prefixOf({ ...resourceNamed(name), identity, namespaced: true }, { cluster, namespace })
 }
 
 /** Those of the record's shelved identities that still have objects. */
-export async function tidyShelf(client: LocalClient, cluster: string, { metadata, spec }: BoundApi): Promise<string[]> {
+export async function stillShelved(client: LocalClient, cluster: string, { metadata, spec }: BoundApi) {
   const kept: string[] = []
-  for (const identity of spec.shelved ?? []) {
-    const prefix = prefixUnder(cluster, metadata.name, identity)
-    await discardHomeless(client, cluster, prefix)
-    if (await hasAny(client.registry.store, prefix)) kept.push(identity)
-  }
+  for (const identity of spec.shelved ?? [])
+    if (await hasAny(client.registry.store, prefixUnder(cluster, metadata.name, identity))) kept.push(identity)
   return kept
 }
 
-export async function discardUnder(client: LocalClient, cluster: string, { metadata, spec }: BoundApi): Promise<void> {
-  for (const identity of [spec.source?.identityHash ?? [], spec.shelved ?? []].flat())
-    await discardAll(client.registry.store, prefixUnder(cluster, metadata.name, identity))
+/** For a namespace or workspace that is otherwise empty. Served identities count too: one may have just been bound. */
+export async function discardShelved(client: LocalClient, cluster: string, namespace?: string): Promise<void> {
+  for (const { metadata, spec } of await client.list(boundApiKind, { cluster })) {
+    for (const identity of [spec.source?.identityHash ?? [], spec.shelved ?? []].flat())
+      await discardAll(client.registry.store, prefixUnder(cluster, metadata.name, identity, namespace))
+  }
 }

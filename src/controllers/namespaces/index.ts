@@ -3,6 +3,7 @@ import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import type { LocalClient } from '../../registry/local-client.js'
 import { withConditions } from '../../runtime/conditions.js'
 import type { Controller } from '../controller.js'
+import { discardShelved } from '../exports/shelf.js'
 import { sweep } from '../sweep.js'
 import { terminationConditions } from './conditions.js'
 
@@ -21,6 +22,7 @@ async function terminate(client: LocalClient, cluster: string, name: string): Pr
     conditions: withConditions(status?.conditions, terminationConditions(remnants), timestamp()),
   }))
   if (held.length > 0) return
+  await discardShelved(client, cluster, name)
   await client.change(
     namespaceKind,
     address,

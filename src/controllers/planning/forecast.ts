@@ -6,9 +6,12 @@ import { storageApi } from '../../registry/api.js'
 import type { Kind } from '../../registry/kind.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import { ingressKind } from '../../registry/kinds/networking/ingress.js'
+import { networkPolicyKind } from '../../registry/kinds/networking/network-policy.js'
 import { assignmentKind } from '../../registry/kinds/own/assignment.js'
 import { fieldReportKind } from '../../registry/kinds/own/delivery.js'
 import { addressOf, type LocalClient } from '../../registry/local-client.js'
+import { peersOutOfReach } from '../../render/confine/peers.js'
+import { isTargetsOwn } from '../../render/destination.js'
 import { extraKinds, isOrdered, isWithheld } from '../../render/extra.js'
 import { judgeFields } from '../../render/findings.js'
 import { namespaceOnTarget } from '../../render/namespaces.js'
@@ -89,6 +92,17 @@ async function dnsWarnings(client: LocalClient, kind: Kind, rendered: readonly R
   return [...warnings]
 }
 
+async function peerWarnings(client: LocalClient, cluster: string, rendered: readonly Rendered[]): Promise<string[]> {
+  const confined = rendered.flatMap(
+    ({ destination, rendering }) => (!isTargetsOwn(destination) && rendering.body) || [],
+  )
+  const namespaces = confined.length > 0 ? await client.list(namespaceKind, { cluster }) : []
+  return [...new Set(confined.flatMap(({ object }) => peersOutOfReach(object, cluster, namespaces)))].map(
+    (path) =>
+      `${path}: on another workspace's target, a namespaceSelector matches only namespaces of this workspace, and never kube-system; to allow DNS or an ingress controller, use a rule with ports and no peer, or an ipBlock`,
+  )
+}
+
 /** Goes by the Assignments that `client` has. */
 export async function forecast(
   client: LocalClient,
@@ -121,5 +135,6 @@ export async function forecast(
     ? renderIngress(client, address, object, destinations)
     : renderAll(kind, object, destinations))
   const targets = await Promise.all(rendered.map((it) => planOn(client, kind, it)))
-  return { targets, warnings: await dnsWarnings(client, kind, rendered) }
+  const ofPeers = kind === networkPolicyKind ? await peerWarnings(client, cluster, rendered) : []
+  return { targets, warnings: [...(await dnsWarnings(client, kind, rendered)), ...ofPeers] }
 }

@@ -1,9 +1,9 @@
 /** Which objects a provider reaches: those of its export in bound workspaces, and what their accepted claims cover. */
 import type { ApiBinding } from '../../../apis/apis/api-binding.js'
-import { IDENTITY_NAMESPACE, type ApiExport } from '../../../apis/apis/api-export.js'
+import type { ApiExport } from '../../../apis/apis/api-export.js'
 import { APIS_GROUP } from '../../../apis/apis/api-resource-schema.js'
-import { SYSTEM_NAMESPACE } from '../../../apis/cellplane/names.js'
 import { qualified, type GroupResource, type Labels } from '../../../apis/meta.js'
+import { ADMINS_NAMESPACES, READ_VERBS } from '../../registry/authority.js'
 import type { Address } from '../../registry/keys.js'
 import type { Kind } from '../../registry/kind.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
@@ -18,11 +18,6 @@ export interface Provider {
   export: ApiExport
   consumers: Consumers
 }
-
-const READ_VERBS = ['get', 'list', 'watch']
-
-/** They hold a workspace's credentials and the identities of its own exports. */
-const UNCLAIMABLE_NAMESPACES = [SYSTEM_NAMESPACE, IDENTITY_NAMESPACE]
 
 export const topicOf = ({ cluster, export: { metadata } }: Provider, { group, resource }: GroupResource): Topic => ({
   cluster,
@@ -52,7 +47,7 @@ export class Reach {
   }
 
   covers({ cluster, namespace, name }: Address, labels: () => Labels | undefined): boolean {
-    const isClosed = UNCLAIMABLE_NAMESPACES.includes(this.kind === namespaceKind ? name : namespace)
+    const isClosed = ADMINS_NAMESPACES.includes(this.kind === namespaceKind ? name : namespace)
     const isNamed = (wanted: { name?: string; namespace?: string }) =>
       (!wanted.name || wanted.name === name) && (!wanted.namespace || wanted.namespace === namespace)
     return this.#accessIn(cluster).some(

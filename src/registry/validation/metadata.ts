@@ -95,6 +95,31 @@ function validateFinalizers({ finalizers = [] }: ObjectMeta, kind: Kind): FieldE
   )
 }
 
+export const LONGEST_MANAGER = 128
+const LONGEST_SUBRESOURCE = 256
+export const UNPRINTABLE = /(?! )[\p{C}\p{Z}]/gu
+
+export function validateManager(manager: string, field: string): FieldError[] {
+  // Each fault quotes the name, so those of a huge one would be huge many times over.
+  const unprintable = manager.length > LONGEST_MANAGER ? [] : Array.from(manager.matchAll(UNPRINTABLE))
+  return collect(
+    Buffer.byteLength(manager) > LONGEST_MANAGER && tooLong(field, LONGEST_MANAGER),
+    faultsIn(unprintable, ({ 0: character, index }) => {
+      const code = character.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')
+      const position = Buffer.byteLength(manager.slice(0, index))
+      return [invalid(field, manager, `invalid character U+${code} (at position ${position})`)]
+    }),
+  )
+}
+
+const validateManagedFields = ({ managedFields }: ObjectMeta): FieldError[] =>
+  each(managedFields, 'metadata.managedFields', ({ manager = '', subresource = '' }, at) =>
+    collect(
+      validateManager(manager, `${at}.manager`),
+      Buffer.byteLength(subresource) > LONGEST_SUBRESOURCE && tooLong(`${at}.subresource`, LONGEST_SUBRESOURCE),
+    ),
+  )
+
 function validateName({ name, generateName }: ObjectMeta, kind: Kind): FieldError[] {
   const rule = kind.nameProblems ?? dnsSubdomainProblems
   // A prefix may end in a dash, since more follows it.
@@ -127,5 +152,6 @@ export function validateMetadata(metadata: ObjectMeta, old: ObjectMeta | undefin
     ...validateAnnotations(metadata.annotations, 'metadata.annotations'),
     ...validateOwners(metadata),
     ...validateFinalizers(metadata, kind),
+    ...validateManagedFields(metadata),
   ]
 }

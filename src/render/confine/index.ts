@@ -6,11 +6,19 @@ import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import { serviceKind } from '../../registry/kinds/core/service.js'
 import { ingressKind, type Ingress } from '../../registry/kinds/networking/ingress.js'
 import { networkPolicyKind } from '../../registry/kinds/networking/network-policy.js'
+import { roleBindingKind } from '../../registry/kinds/rbac/bindings.js'
 import { annotationBreaches, specBreaches } from './baseline.js'
 import { fieldsAt, objectsWithin, type Breach, type Field } from './fields.js'
 import { hostBreaches } from './hosts.js'
 import { selectorBreaches, stripNamespaceMarks, stripOurLabels } from './marks.js'
-import { confineAffinity, confineDataSource, narrowSelectors, type Tenancy } from './references.js'
+import {
+  confineAffinity,
+  confineDataSource,
+  narrowSelectors,
+  POLICY_PEERS,
+  subjectBreaches,
+  type Tenancy,
+} from './references.js'
 
 export { hostsOf } from './hosts.js'
 
@@ -64,7 +72,7 @@ const confineNamespace: Rule = (namespace) => {
 }
 
 const confinePolicy: Rule = (policy, context) => {
-  narrowSelectors(fieldsAt(policy, 'spec.ingress[].from[]', 'spec.egress[].to[]'), context)
+  narrowSelectors(fieldsAt(policy, ...POLICY_PEERS), context)
   return []
 }
 
@@ -79,6 +87,7 @@ const RULES = new Map<Kind, Rule>([
   [namespaceKind, confineNamespace],
   [networkPolicyKind, confinePolicy],
   [serviceKind, confineService],
+  [roleBindingKind, subjectBreaches],
   [claimKind, (claim, context) => fieldsAt(claim, 'spec').flatMap((spec) => confineClaim(spec, context))],
   [ingressKind, ({ value }, { hostHolder }) => hostBreaches(value as Ingress, hostHolder)],
 ])

@@ -10,6 +10,8 @@ export interface Tenancy {
   workspace: string
   /** The name on the target of one of that workspace's namespaces. */
   mapNamespace(this: void, name: string): string
+  /** Whether another workspace could have what that name comes to, as under the mapping Same. */
+  isContested(this: void, name: string): boolean
 }
 
 const AFFINITY_TERMS = ['podAffinity', 'podAntiAffinity'].flatMap((side) => [
@@ -37,15 +39,30 @@ function narrow(field: Field<JsonObject>, workspace: string): void {
   if (expressions.length > 0) selector.matchExpressions = expressions
 }
 
+export const POLICY_PEERS = ['spec.ingress[].from[]', 'spec.egress[].to[]']
+
 export function narrowSelectors(owners: Field[], { workspace }: Tenancy): void {
   for (const selector of owners.flatMap((owner) => objectsAt(owner, 'namespaceSelector'))) narrow(selector, workspace)
 }
 
-/** Under the mapping Same, a name stays what it is. */
-const systemBreaches = (names: Field[]): Breach[] =>
-  names
-    .filter(({ value }) => isSystemNamespace(String(value)))
-    .map(({ path }) => ({ reason: 'ForeignNamespace', path, why: 'the namespace is outside this workspace' }))
+function foreignNames(names: Field[], { isContested }: Tenancy): Breach[] {
+  return names.flatMap(({ value, path }) => {
+    const [name, reason] = [String(value), 'ForeignNamespace']
+    if (isSystemNamespace(name)) return { reason, path, why: 'the namespace is outside this workspace' }
+    const why = "another workspace could have this name there, unless the target's spec.namespaceGrants lists it"
+    return isContested(name) ? { reason, path, why } : []
+  })
+}
+
+/** A subject in a system namespace is mapped to a name that nobody can have. */
+export function subjectBreaches(binding: Field, tenancy: Tenancy): Breach[] {
+  const accounts = objectsAt(binding, 'subjects[]').filter(({ value }) => value.kind === 'ServiceAccount')
+  const names = accounts.flatMap((account) => fieldsAt(account, 'namespace'))
+  return foreignNames(
+    names.filter(({ value }) => value !== '' && !isSystemNamespace(String(value))),
+    tenancy,
+  )
+}
 
 export function confineAffinity(podSpec: Field, tenancy: Tenancy): Breach[] {
   const terms = objectsAt(podSpec, ...AFFINITY_TERMS)
@@ -53,13 +70,13 @@ export function confineAffinity(podSpec: Field, tenancy: Tenancy): Breach[] {
   return terms.flatMap((term) => {
     const names = fieldsAt(term, 'namespaces[]')
     if (names.length > 0) term.value.namespaces = names.map(({ value }) => tenancy.mapNamespace(String(value)))
-    return systemBreaches(names)
+    return foreignNames(names, tenancy)
   })
 }
 
-export const confineDataSource = (claimSpec: Field, { mapNamespace }: Tenancy): Breach[] =>
+export const confineDataSource = (claimSpec: Field, tenancy: Tenancy): Breach[] =>
   objectsAt(claimSpec, 'dataSourceRef').flatMap((source) => {
     const names = fieldsAt(source, 'namespace').filter(({ value }) => value !== '')
-    for (const { value } of names) source.value.namespace = mapNamespace(String(value))
-    return systemBreaches(names)
+    for (const { value } of names) source.value.namespace = tenancy.mapNamespace(String(value))
+    return foreignNames(names, tenancy)
   })

@@ -57,6 +57,7 @@ export class ValueBuilder {
 
   private scalar({ source, tag, type, range }: Scalar.Parsed): unknown {
     if (tag === `${TAG_PREFIX}binary`) return Buffer.from(source, 'base64').toString()
+    if (/\p{Surrogate}/u.test(source)) throw this.problemAt(range[0], 'found invalid Unicode character escape code')
     const taggedType = TAGGED_TYPES.get(tag ?? '')
     if (!taggedType && (tag || type !== 'PLAIN')) return source
     const value = plainScalar(source)

@@ -1,6 +1,14 @@
 import { crdOf, int, object, text, versionOf } from '../../support/crds.js'
 import { eventually } from '../../support/eventually.js'
-import { bindWidgets, evolved, exportWidgets, schemaVersion, widgetSchema, widgetsOf } from '../../support/exports.js'
+import {
+  bindWidgets,
+  evolved,
+  exportWidgets,
+  pathOf,
+  schemaVersion,
+  widgetSchema,
+  widgetsOf,
+} from '../../support/exports.js'
 import { must } from '../../support/users.js'
 
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions'
@@ -32,7 +40,7 @@ async function setUp({ hub, unique }) {
     })
   const widgetsIn = (place, version) => widgetsOf(place.request, group, version, namespace)
   const removeFrom = (cluster) => cluster.request('DELETE', `${CRDS}/widgets.${group}`)
-  return { workspace, request, group, define, delivery, widgetsIn, removeFrom }
+  return { workspace, namespace, request, group, define, delivery, widgetsIn, removeFrom }
 }
 
 const untilOffer = ({ target }, check) =>
@@ -44,7 +52,7 @@ const untilOffer = ({ target }, check) =>
 
 export default {
   async 'a resource written as v2 reaches a cluster that has only v1alpha1, and its status comes back as v2'(t, fleet) {
-    const { workspace, request, group, define, delivery, widgetsIn, removeFrom } = await setUp(fleet)
+    const { workspace, namespace, request, group, define, delivery, widgetsIn, removeFrom } = await setUp(fleet)
     const cluster = fleet.clusters['1.20']
     const [spec, status] = evolved.v1alpha1
     const schema = { openAPIV3Schema: object({ spec, status }) }
@@ -67,6 +75,16 @@ export default {
     await onHub.patch('a', { metadata: { annotations: { 'cellplane.dev/on-field-loss': 'Drop' } }, spec: { size: 4 } })
     const { metadata } = await onCluster.until('a', ({ spec }) => spec.size === '4')
     t.notMatch(JSON.stringify(metadata.annotations), 'preserve')
+
+    await must(request, 'DELETE', pathOf('APIBinding', 'widgets'))
+    await delivery('a', ({ reason }) => reason === 'APIWithdrawn')
+    t.equal((await onCluster.get('a')).metadata.uid, metadata.uid, 'the copy outlasts the binding')
+    await must(request, 'DELETE', `/api/v1/namespaces/${namespace}`)
+    await eventually('but not its namespace', async () => {
+      const { items } = await must(request, 'GET', '/apis/cellplane.dev/v1alpha1/deliveries')
+      if (items.some(({ spec }) => spec.object.kind === 'Widget')) throw new Error(JSON.stringify(items))
+      return (await cluster.request('GET', `${onCluster.path}/a`)).code === 404
+    })
     await removeFrom(cluster)
   },
 

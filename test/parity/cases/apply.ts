@@ -253,9 +253,17 @@ export default {
       { operation: 'Other' },
       { fieldsV1: { bogus: {} } },
       { apiVersion: 'v9' },
+      { manager: 'a\nb\tc' },
+      { manager: 'é'.repeat(65) },
+      { subresource: 's'.repeat(257) },
     ]) {
       await api.patch(configMap(), 'merge', { metadata: { managedFields: [{ ...entry, ...changes }] } })
     }
+  },
+  async 'a manager is made of any user agent'(api) {
+    await api.quiet.create(configMap())
+    for (const [i, agent] of ['my\ttool/1.0', 'x'.repeat(200)].entries())
+      await api.patch(configMap(), 'merge', { data: { [`k${i}`]: '1' } }, { headers: { 'user-agent': agent } })
   },
   async 'an empty list of managedFields'(api) {
     await api.create(configMap({ a: '1' }))
