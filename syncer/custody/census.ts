@@ -1,4 +1,5 @@
 /** Holds the copies on the cluster against the hub's orders. */
+import { isRemoval } from '../../apis/cellplane/delivery.js'
 import type { Takeover } from '../../apis/workload/sync-target.js'
 import { GROUP } from '../../apis/cellplane/names.js'
 import { cachedCopy, type Located } from '../cluster/watches.js'
@@ -19,9 +20,9 @@ export const placeOf = ({ resource, copy: { namespace, name } }: Located) => ({
   name,
 })
 
-/** Whether an order accounts for the copy. */
+/** Whether an order accounts for the copy. One that is Blocked does too: its object is still wanted. */
 export function isOrdered({ book, self }: CensusContext, { resource, copy }: Omit<Located, 'address'>): boolean {
-  const claims = (order: HeldOrder) => order.spec.action === 'Apply' && isClaimable(copy, order, self)
+  const claims = (order: HeldOrder) => !isRemoval(order.spec) && isClaimable(copy, order, self)
   return book.inSlot(slotOfCopy(resource, copy)).some((order) => isOurs(copy, order, self) || claims(order))
 }
 
@@ -64,7 +65,7 @@ export async function previewTakeover(context: CensusContext, orders: readonly H
     if (change) changes.push(change)
   }
   const isClaimed = ({ resource, copy }: Located) =>
-    context.book.inSlot(slotOfCopy(resource, copy)).some(({ spec }) => spec.action === 'Apply')
+    context.book.inSlot(slotOfCopy(resource, copy)).some(({ spec }) => !isRemoval(spec))
   const strays = context.watches.everyCopy().filter((located) => !isOrdered(context, located) && !isClaimed(located))
   return [...changes, ...strays.map((stray): Change => ({ ...placeOf(stray), action: 'Stray' }))]
 }

@@ -3,7 +3,7 @@ import { WorkQueue } from '../../src/runtime/work-queue.js'
 import { NAMESPACES } from '../cluster/cluster.js'
 import { marksOf } from '../cluster/marks.js'
 import type { Located } from '../cluster/watches.js'
-import { release } from '../orders/remove.js'
+import { discard, release } from '../orders/remove.js'
 import { isOrdered, placeOf, type CensusContext } from './census.js'
 import type { Custody, CustodySource } from './custody.js'
 
@@ -81,6 +81,6 @@ export class Strays {
     const live = await cluster.readWhole(address)
     const marks = live && marksOf(live.metadata)
     if (live?.metadata.uid !== uidOf(stray) || marks?.targetUID !== self.targetUID || !this.#isStray(stray)) return
-    await (marks.holdsReleased ? release(cluster, address, live) : cluster.delete(address, uidOf(stray)))
+    await (marks.holdsReleased ? release(cluster, address, live) : discard(cluster, address, live))
   }
 }

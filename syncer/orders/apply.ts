@@ -142,13 +142,13 @@ export class Application {
       ? { ...candidate, lostFields: [] }
       : await prober.check(candidate)
 
-    const conclude = ({ fields, replicas }: Partial<Receipt>, lost: string[]): Outcome => {
+    const conclude = ({ fields, replicas, idle }: Partial<Receipt>, lost: string[]): Outcome => {
       const lostOn = lost.length > 0 ? negotiator.version : undefined
-      memory.verdict = { receipt: { hash: this.#hash, fields, replicas, lostOn }, lostFields: lost, epoch }
+      memory.verdict = { receipt: { hash: this.#hash, fields, replicas, idle, lostOn }, lostFields: lost, epoch }
       return outcomeOf(memory.verdict)
     }
-    if (lostFields.length > 0 && body.onFieldLoss === 'Block') return conclude({}, lostFields)
     const last = this.#last
+    if (lostFields.length > 0 && body.onFieldLoss === 'Block') return conclude({ idle: last.receipt.idle }, lostFields)
     const unchanged = isIntact(copy, last.receipt, this.#wanted(autoscaled)) && jsonEqual(lostFields, last.lostFields)
     if (unchanged) return conclude(last.receipt, lostFields)
 
@@ -162,7 +162,8 @@ export class Application {
     const unforeseen = compare(object, reply, shape, body.defaulted).lost.map(formatPath)
     const { replicas } = applied.state
     const rewritten = replicas === replicasOf(object) ? undefined : replicas?.toString()
-    const outcome = conclude({ fields: applied.ownedFields, replicas: rewritten }, [...lostFields, ...unforeseen])
+    const idle = replicas === 0 && this.#wantedReplicas === 0 ? 'true' : undefined
+    const outcome = conclude({ fields: applied.ownedFields, replicas: rewritten, idle }, [...lostFields, ...unforeseen])
     return { ...outcome, copy: applied.state }
   }
 
@@ -192,7 +193,8 @@ export class Application {
 
   async #isAutoscaled({ state }: Copy): Promise<boolean> {
     const { cluster, negotiator, watches } = this.context
-    if (state.replicas === undefined) return false
+    // No autoscaler acts on a count of 0, so one that the hub has set is the hub's to raise.
+    if (state.replicas === undefined || (state.replicas === 0 && this.#last.receipt.idle)) return false
     if (watches.isAutoscaled(this.address)) return true
     const autoscalers = negotiator.endpointOf(AUTOSCALERS)
     if (state.replicas === this.#wantedReplicas || autoscalers === 'absent') return false
@@ -218,7 +220,7 @@ export class Application {
     if (isClaimable(copy, this.order, self)) return true
     const [namespace, namespaceOrder] = [this.#namespace, book.namespaceOrderOf(this.order)]
     if (!namespace || !namespaceOrder) return false
-    return isMarkedFor(namespace, namespaceOrder, self) && comesWithNamespace(copy, this.order, self)
+    return isMarkedFor(namespace, namespaceOrder, self) && comesWithNamespace(this.address, copy, this.order, self)
   }
 
   get #namespace(): Copy | undefined {

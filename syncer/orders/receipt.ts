@@ -10,6 +10,8 @@ export interface Receipt {
   fields?: string
   /** The replica count that admission made of the one that was sent. */
   replicas?: string
+  /** Set if the copy was left with no replicas because the order asked for none. */
+  idle?: string
   /** If fields were lost: the version of the cluster that lost them. */
   lostOn?: string
 }

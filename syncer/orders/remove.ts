@@ -11,7 +11,7 @@ import { isForNamespace, sameOrigin, type HeldOrder } from './book.js'
 import { isRefusal, type OrderContext } from './context.js'
 import type { OrderMemory } from './memory.js'
 import { heldByPause, LONGEST_MESSAGE, refusal, type Outcome, type Result } from './outcome.js'
-import { isOurs, whatHolds } from './standing.js'
+import { isDefaultAccount, isOurs, whatHolds } from './standing.js'
 
 /** What a namespace's removal comes to while other orders lead into the namespace. Undefined if none does. */
 export function planNamespaceRemoval(order: HeldOrder, inNamespace: readonly HeldOrder[]): Result | undefined {
@@ -35,6 +35,18 @@ export async function release(cluster: Cluster, address: Address, { metadata }: 
   const { uid, resourceVersion } = metadata
   const managedFields = withoutOwnership(metadata)
   await cluster.patchMetadata(address, { uid, resourceVersion, ...unmarking(metadata), managedFields })
+}
+
+/** The account `default` is only emptied: with another UID, the tokens of all the Pods that use it would be void. */
+export async function discard(cluster: Cluster, address: Address, live: KubeObject, orphan?: boolean): Promise<void> {
+  const { apiVersion, kind, metadata } = live
+  const { name, namespace, uid = '' } = metadata
+  if (!isDefaultAccount(address)) return cluster.delete(address, uid, { orphan })
+  await release(
+    cluster,
+    address,
+    await cluster.apply(address, { apiVersion, kind, metadata: { name, namespace, uid } }),
+  )
 }
 
 /** So that a released copy does not die with a namespace that the syncer made. */
@@ -82,8 +94,8 @@ async function remove(context: OrderContext, order: HeldOrder, address: Address,
   }
   const barrier = await claimBarrier(cluster, order, copy)
   if (barrier) return barrier
-  await cluster.delete(address, copy.state.uid, { orphan })
-  const remaining = own(await cluster.read(address))
+  await discard(cluster, address, live, orphan)
+  const remaining = isDefaultAccount(address) ? undefined : own(await cluster.read(address))
   return remaining && lingering(remaining)
 }
 

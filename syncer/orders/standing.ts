@@ -1,5 +1,6 @@
 /** Whose an object on the cluster is. */
 import { annotations, isSystemNamespace } from '../../apis/cellplane/names.js'
+import type { Address } from '../cluster/cluster.js'
 import type { Copy } from '../cluster/copy.js'
 import { UNCLAIMED } from '../cluster/marks.js'
 import { isForNamespace, type HeldOrder } from './book.js'
@@ -52,12 +53,12 @@ export function isAdoptable(copy: Copy, order: HeldOrder, self: Self, rivals: re
   return !isAnotherTargets && !rivals.some((rival) => isOurs(copy, rival, self))
 }
 
+export const isDefaultAccount = ({ endpoint: { apiVersion, kind }, name }: Address): boolean =>
+  apiVersion === 'v1' && kind === 'ServiceAccount' && name === 'default'
+
 /** Every namespace gets a ServiceAccount `default` from its cluster, so in one that we made it is ours to fill in. */
-export function comesWithNamespace(copy: Copy, order: HeldOrder, self: Self): boolean {
-  const { apiVersion, kind, name } = order.spec.object
-  const isDefaultAccount = apiVersion === 'v1' && kind === 'ServiceAccount' && name === 'default'
-  return isDefaultAccount && compareMarks(copy, order, self) === 'stripped'
-}
+export const comesWithNamespace = (address: Address, copy: Copy, order: HeldOrder, self: Self): boolean =>
+  isDefaultAccount(address) && compareMarks(copy, order, self) === 'stripped'
 
 const conflict = (message: string): Outcome => ({ phase: 'Blocked', reason: 'Conflict', message })
 

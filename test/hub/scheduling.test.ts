@@ -3,14 +3,16 @@ import { syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
 import { eventually } from '../support/eventually.js'
 import { fakeSyncer, TARGETS } from '../support/fake-syncer.js'
 import { startTestHub } from '../support/hub.js'
-import { aDeployment, aPlacement, place, PLACEMENTS, podTemplate } from '../support/placing.js'
-import { succeeded } from '../support/synced-pair.js'
+import { place } from '../support/placed.js'
+import { aPlacement, PLACEMENTS, succeeded } from '../support/synced-pair.js'
 import { grant } from '../support/users.js'
+import { deployment, podSpec, template } from '../support/workloads.js'
 
 const hub = await startTestHub({ timers: { heartbeatMs: 100, silenceMs: 600_000 } })
 t.teardown(hub.stop)
 
 const BIND = { apiGroups: ['apis.kcp.io'], resources: ['apiexports'], resourceNames: ['kubernetes'], verbs: ['bind'] }
+const aDeployment = (replicas = 1, metadata = {}) => deployment('nginx', metadata, replicas)
 const conditionOf = (status, type) => status?.conditions.find((it) => it.type === type)
 
 /** A workspace with Ready targets, of which the earlier have more room. */
@@ -193,7 +195,7 @@ t.test('annotations choose targets, and doubtful ones are warned of', async (t) 
   const naming = (name, targets) => aDeployment(1, { name, annotations: { 'cellplane.dev/targets': targets } })
   const job = (name, annotations = {}) => ({
     metadata: { name, annotations },
-    spec: { template: podTemplate({ restartPolicy: 'Never' }) },
+    spec: { template: template({ ...podSpec('job'), restartPolicy: 'Never' }) },
   })
   const jobs = '/apis/batch/v1/namespaces/app/jobs'
   await app.placement((status) => status?.phase === 'Unbound')

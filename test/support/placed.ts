@@ -1,43 +1,26 @@
-/** A workspace whose namespaces go to all of its targets, and ways to follow what happens in one of them. */
+/** A namespace under one Placement, in a workspace (anything with `request`), and ways to follow what becomes of it. */
 import { eventually } from './eventually.js'
-import { succeeded } from './synced-pair.js'
+import { TARGETS } from './fake-syncer.js'
+import { aPlacement, objectsIn, PLACEMENTS, succeeded } from './synced-pair.js'
 
-const GROUP_VERSIONS = {
-  deployments: 'apis/apps/v1',
-  statefulsets: 'apis/apps/v1',
-  daemonsets: 'apis/apps/v1',
-  jobs: 'apis/batch/v1',
-  roles: 'apis/rbac.authorization.k8s.io/v1',
-  deliveries: 'apis/cellplane.dev/v1alpha1',
-}
+export const inNamespace = ({ request }, namespace) => objectsIn(request, namespace)
 
-/** Objects of one namespace on a hub or a cluster, named as in `configmaps/a`. */
-export function inNamespace({ request }, namespace) {
-  const pathOf = (name) => `/${GROUP_VERSIONS[name.split(/[/?]/)[0]] ?? 'api/v1'}/namespaces/${namespace}/${name}`
-  const send = (method) => async (name, body?) => succeeded(await request(method, pathOf(name), body))
-  const get = send('GET')
-  const until = (name, check = (object): unknown => object) =>
-    eventually(`${namespace}/${name} passes ${check}`, async () => {
-      const object = await get(name)
-      return check(object) && object
-    })
-  const untilGone = (name) =>
-    eventually(`${namespace}/${name} is gone`, async () => (await request('GET', pathOf(name))).code === 404)
-  return { get, create: send('POST'), patch: send('PATCH'), delete: send('DELETE'), until, untilGone }
-}
+/** With the Placement `all`, which takes every target unless `placement` says otherwise. */
+export const placeNamespace = (workspace, namespace, placement = {}) =>
+  place(workspace, namespace, { numberOfTargets: 'All', ...placement }, 'all')
 
-export async function placeNamespace(workspace, namespace, placement = {}) {
-  const spec = { numberOfTargets: 'All', ...placement }
-  const type = { apiVersion: 'scheduling.kcp.io/v1alpha1', kind: 'Placement' }
-  succeeded(
-    await workspace.request('POST', `/apis/${type.apiVersion}/placements`, {
-      ...type,
-      metadata: { name: 'all' },
-      spec,
-    }),
-  )
-  succeeded(await workspace.request('POST', '/api/v1/namespaces', { metadata: { name: namespace } }))
+export async function place(workspace, namespace, spec, name = 'p') {
+  const call = async (...request) => succeeded(await workspace.request(...request))
+  await call('POST', PLACEMENTS, aPlacement(name, spec))
+  await call('POST', '/api/v1/namespaces', { metadata: { name: namespace } })
   const objects = inNamespace(workspace, namespace)
+  const statusAt = (path) => (check) =>
+    eventually(`${path} passes ${check}`, async () => {
+      const { status } = await call('GET', path)
+      if (!check(status)) throw new Error(JSON.stringify(status))
+      return status
+    })
+  const assignment = statusAt(`/apis/cellplane.dev/v1alpha1/namespaces/${namespace}/assignments/${name}`)
 
   /** Waits until the Deliveries of `Kind/name` are exactly these, each as `target: action phase reason`, and gives them. */
   const deliveries = (object, ...expected) =>
@@ -51,7 +34,18 @@ export async function placeNamespace(workspace, namespace, placement = {}) {
       if (String(found.sort()) !== String(expected)) throw new Error(JSON.stringify(own.map(({ status }) => status)))
       return own
     })
-  return { ...objects, deliveries }
+  return {
+    ...objects,
+    call,
+    deliveries,
+    assignment,
+    deployments: `/apis/apps/v1/namespaces/${namespace}/deployments`,
+    configMaps: `/api/v1/namespaces/${namespace}/configmaps`,
+    placement: statusAt(`${PLACEMENTS}/${name}`),
+    runsOn: (...names) => assignment(({ targets }) => String(targets) === String(names)),
+    drain: (target) =>
+      call('PATCH', `${TARGETS}/${target}`, { spec: { unschedulable: true, evictAfter: new Date().toISOString() } }),
+  }
 }
 
 export function aWorkload(name, image, podSpec = {}, spec = {}) {

@@ -7,9 +7,11 @@ import type { Requester } from './requester.js'
 const GROUP_VERSIONS = {
   deployments: 'apis/apps/v1',
   statefulsets: 'apis/apps/v1',
+  daemonsets: 'apis/apps/v1',
   replicasets: 'apis/apps/v1',
   jobs: 'apis/batch/v1',
   horizontalpodautoscalers: 'apis/autoscaling/v1',
+  roles: 'apis/rbac.authorization.k8s.io/v1',
   overrides: 'apis/cellplane.dev/v1alpha1',
   deliveries: 'apis/cellplane.dev/v1alpha1',
 }
@@ -44,6 +46,13 @@ export function succeeded({ code, body }) {
 
 export const PLACEMENTS = '/apis/scheduling.kcp.io/v1alpha1/placements'
 
+export const aPlacement = (name, spec) => ({
+  apiVersion: 'scheduling.kcp.io/v1alpha1',
+  kind: 'Placement',
+  metadata: { name },
+  spec,
+})
+
 /** The oldest release has the most habits of its own. The other options are those of the fleet's `join`. */
 export async function syncPair(t, fleet, { release = '1.20', hub = fleet.hub, ...options } = {}) {
   const workspace = await hub.workspace()
@@ -53,9 +62,8 @@ export async function syncPair(t, fleet, { release = '1.20', hub = fleet.hub, ..
 
   /** Places all of a workspace's namespaces on the target, and gives a function that makes one. */
   async function admit(tenant) {
-    const placement = { apiVersion: 'scheduling.kcp.io/v1alpha1', kind: 'Placement', metadata: { name: 'all' } }
     const spec = { namespaceSelector: {}, locationWorkspace: workspace.path }
-    succeeded(await tenant.request('POST', PLACEMENTS, { ...placement, spec }))
+    succeeded(await tenant.request('POST', PLACEMENTS, aPlacement('all', spec)))
     return (options = {}) => namespaceIn(tenant, options)
   }
   const namespace = await admit(workspace)

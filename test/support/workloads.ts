@@ -5,9 +5,9 @@ import { succeeded } from './synced-pair.js'
 export const configMap = (name, data = { a: '1' }, metadata = {}) => ({ metadata: { name, ...metadata }, data })
 export const podSpec = (image) => ({ containers: [{ name: 'web', image }] })
 export const template = (spec) => ({ metadata: { labels: { app: 'web' } }, spec })
-export const deployment = (image, metadata = {}) => ({
+export const deployment = (image, metadata = {}, replicas = 2) => ({
   metadata: { name: 'web', ...metadata },
-  spec: { replicas: 2, selector: { matchLabels: { app: 'web' } }, template: template(podSpec(image)) },
+  spec: { replicas, selector: { matchLabels: { app: 'web' } }, template: template(podSpec(image)) },
 })
 export const job = (name, spec = {}) => ({
   metadata: { name },

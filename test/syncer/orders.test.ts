@@ -9,6 +9,7 @@ import { Stamps } from '../../syncer/custody/stamps.js'
 import { undeclaredFields } from '../../syncer/fields/paths.js'
 import { FieldProber } from '../../syncer/fields/prober.js'
 import { missingRightsIn } from '../../syncer/health.js'
+import { OrderMemory } from '../../syncer/orders/memory.js'
 import { planNamespaceRemoval } from '../../syncer/orders/remove.js'
 import { isNews, refusal } from '../../syncer/orders/outcome.js'
 import { fingerprintOf, isIntact, outcomeOf, receiptOf, stillStands, verdictOf } from '../../syncer/orders/receipt.js'
@@ -113,6 +114,21 @@ t.test('a loss that the hub recorded stands until the order or the cluster chang
     reason: 'FieldLoss',
     message: 'the cluster would drop spec.timeZone',
   })
+})
+
+t.test('attempts at a refused order back off, and a changed order does not wait', async (t) => {
+  let now = 0
+  t.capture(performance, 'now', () => now)
+  const memory = new OrderMemory({ firstRetryMs: 100, maxAttemptMs: 10_000 })
+  const delays = Array.from({ length: 12 }, () => {
+    memory.noteAttempt({ generation: 1 })
+    const delay = memory.delay({ generation: 1 })
+    now += delay
+    return delay
+  })
+  t.ok(delays[0] <= 200 && delays.slice(-3).every((ms) => ms >= 5000 && ms <= 15_000), String(delays))
+  memory.noteAttempt({ generation: 1 })
+  t.equal(memory.delay({ generation: 2 }), 0)
 })
 
 t.test('only a difference is reported', async (t) => {

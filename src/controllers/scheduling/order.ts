@@ -1,12 +1,14 @@
 type Rank = readonly (number | string)[]
 
+function compare(a: Rank, b: Rank): number {
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return (a[i] ?? 0) < (b[i] ?? 0) ? -1 : 1
+  return 0
+}
+
 /** Sorts by the first part of the rank in which two items differ, lowest first. */
 export function rankedBy<T>(items: Iterable<T>, rankOf: (item: T) => Rank): T[] {
-  const compare = (a: Rank, b: Rank) => {
-    for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return (a[i] ?? 0) < (b[i] ?? 0) ? -1 : 1
-    return 0
-  }
-  return Array.from(items, (item) => ({ item, rank: rankOf(item) }))
+  return [...items]
+    .map((item) => ({ item, rank: rankOf(item) }))
     .sort((a, b) => compare(a.rank, b.rank))
     .map(({ item }) => item)
 }

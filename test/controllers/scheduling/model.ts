@@ -10,13 +10,13 @@ export const deployments = {
   scale: { specReplicas: ['spec', 'replicas'] },
 }
 
-export function aTarget(name, { cells = {}, cpu = 8, ready = true, labels = {}, ...spec } = {}) {
-  return { name, cells, cpu, ready, labels, spec, outageMs: 0, isWidespread: false }
+export function aTarget(name, { cells = {}, cpu = 8, memory = '1Gi', ready = true, labels = {}, ...spec } = {}) {
+  return { name, cells, cpu, memory, ready, labels, spec, outageMs: 0, isWidespread: false }
 }
 
-function candidateOf({ name, cells, cpu, ready, labels, spec, outageMs, isWidespread }, cluster) {
+function candidateOf({ name, cells, cpu, memory, ready, labels, spec, outageMs, isWidespread }, cluster) {
   const status = {
-    allocatable: { cpu: String(cpu) },
+    allocatable: { cpu: String(cpu), memory },
     conditions: [{ type: 'Ready', status: ready ? 'True' : 'False' }],
   }
   return {
@@ -88,14 +88,18 @@ export class Model {
         const { namespace, losses, reports } = tenancy
         this.asked.push(`${about} ${ref.name}`)
         if (about === 'losses') losses.set(ref.uid, this.lossesOf(namespace, ref.name))
-        else reports.set(ref.uid, { claims: [], waitingFor: this.isReadyOn(namespace, ref.name) ? undefined : 'Pods' })
+        else reports.set(ref.uid, this.reportOn(namespace, ref.name))
       }
     }
   }
 
+  reportOn(namespace, target) {
+    return { claims: [], waitingFor: this.isReadyOn(namespace, target) ? undefined : 'Pods' }
+  }
+
   /** One round, stored. Gives the Assignment app/p. */
-  step() {
-    const { placements, assignments } = this.run()
+  step(world = this.world()) {
+    const { placements, assignments } = this.run(world)
     for (const [name, { cells }] of placements) this.cells[name] = cells
     for (const [name, planned] of assignments) this.namespaces[name].assignments = planned
     return this.namespaces.app?.assignments.get('p')

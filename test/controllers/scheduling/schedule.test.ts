@@ -154,6 +154,28 @@ property(
   },
 )
 
+t.test('ties spread namespaces, whatever the last digits of memory, and guests that use one name', async (t) => {
+  const alike = () => ['a', 'b', 'c'].map((name, i) => aTarget(name, { memory: `${65_850_000 + 4 * i}Ki` }))
+  const names = Array.from({ length: 20 }, (_, i) => `n${i}`)
+  const model = new Model(alike(), {})
+  for (const name of names) model.addNamespace(name, 'p')
+  model.step()
+  t.equal(new Set(names.map((name) => model.assignmentsOf(name)[0].status.targets[0])).size, 3)
+
+  for (const cellAffinity of [[], ['network']]) {
+    const host = new Model(
+      alike().map((it) => ({ ...it, cells: { network: it.name } })),
+      { cellAffinity },
+    )
+    const choiceOf = (cluster) =>
+      host
+        .run({ ...host.world(), cluster })
+        .assignments.get('app')
+        .get('p').targets[0]
+    t.equal(new Set(names.map(choiceOf)).size, 3)
+  }
+})
+
 const splits = fc.array(fc.integer({ min: 0, max: 9 }), { minLength: 1, maxLength: 8 }).map((it) => ({ ...it }))
 
 property('Divide is exact, and steady as replicas and targets come', splits, fc.nat(60), (split, replicas) => {

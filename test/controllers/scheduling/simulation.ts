@@ -129,7 +129,13 @@ export function simulate(seed, steps, scheduler = undefined) {
     })
     const home = model.cells.together?.network
     random.pick(events)()
-    model.step()
+    const world = model.world()
+    // Some move is nearly always under way, and to wait for its questions would double the work.
+    for (const { namespace, assignments, reports } of world.tenancies) {
+      for (const { targets } of assignments.values())
+        for (const target of targets) reports.set(target, model.reportOn(namespace, target))
+    }
+    model.step(world)
 
     for (const { namespace, assignments, replicas } of before) {
       for (const [name, after] of model.namespaces[namespace].assignments) {

@@ -48,6 +48,46 @@ export default {
     t.strictSame((await onCluster.get('configmaps/a')).data, { a: '2' })
   },
 
+  async 'a late delete does not hit what has taken the place of the copy'(t, fleet) {
+    const pair = await syncPair(t, fleet)
+    const { onHub, onCluster, delivered } = await pair.namespace()
+    await onHub.create('configmaps', configMap('a'))
+    await delivered('ConfigMap', 'a')
+    let successor
+    pair.toCluster.setFault(({ method }, _, forward) => {
+      if (successor || method !== 'DELETE') return false
+      successor = onCluster
+        .delete('configmaps/a')
+        .then(() => onCluster.create('configmaps', configMap('a')))
+        .finally(() => forward())
+      return true
+    })
+    await onHub.delete('configmaps/a')
+    await onHub.untilGone('configmaps/a')
+    t.strictSame(await onCluster.get('configmaps/a'), await successor)
+  },
+
+  async 'the account default is emptied and not deleted, so that its tokens stay good'(t, fleet) {
+    const pair = await syncPair(t, fleet)
+    const { onHub, onCluster, delivered, writesDuring } = await pair.namespace()
+    await onHub.create('configmaps', configMap('a'))
+    const before = await onCluster.until('serviceaccounts/default', ({ secrets }) => secrets)
+    await onHub.until('serviceaccounts/default')
+    for (const turn of ['first', 'again']) {
+      await onHub.patch('serviceaccounts/default', { imagePullSecrets: [{ name: turn }] })
+      await delivered('ServiceAccount', 'default')
+      t.strictSame((await onCluster.get('serviceaccounts/default')).imagePullSecrets, [{ name: turn }])
+      await onHub.patch('serviceaccounts/default', { imagePullSecrets: null })
+      await onHub.until('deliveries', ({ items }) => items.length === 2)
+    }
+    const { metadata, secrets, imagePullSecrets } = await onCluster.get('serviceaccounts/default')
+    t.strictSame(
+      [metadata.uid, metadata.labels, secrets, imagePullSecrets],
+      [before.metadata.uid, undefined, before.secrets, undefined],
+    )
+    t.strictSame(await writesDuring(), [])
+  },
+
   async 'delete-while-away'(t, fleet) {
     const pair = await syncPair(t, fleet)
     const { onHub, onCluster, delivered } = await pair.namespace()

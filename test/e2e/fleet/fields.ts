@@ -128,6 +128,7 @@ export default {
     )
     await pair.roundTrip()
     t.equal((await onCluster.get('deployments/web')).metadata.generation, before.generation)
+    t.equal((await onCluster.get('')).metadata.labels.local, '1')
   },
 
   async 'hpa-fight'(t, fleet) {
@@ -154,6 +155,25 @@ export default {
       await onCluster.delete('horizontalpodautoscalers/theirs')
       await onCluster.until('deployments/web', (found) => found.spec.replicas === (replicas ?? 1))
     }
+  },
+
+  async 'an autoscaler does not keep a copy at the 0 that the hub has set, but keeps its own'(t, fleet) {
+    const pair = await syncPair(t, fleet)
+    const { onHub, onCluster, delivered } = await pair.namespace()
+    const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' }
+    await onHub.create('horizontalpodautoscalers', {
+      metadata: { name: 'web' },
+      spec: { scaleTargetRef, maxReplicas: 9 },
+    })
+    await onHub.create('deployments', deployment('web:1', {}, 0))
+    await Promise.all([delivered('HorizontalPodAutoscaler', 'web'), delivered('Deployment', 'web')])
+    await pair.restart()
+    await onHub.patch('deployments/web', { spec: { replicas: 1 } })
+    await delivered('Deployment', 'web', ({ copy }) => copy.replicas === 1)
+
+    await onCluster.patch('deployments/web/scale', { spec: { replicas: 0 } })
+    await onHub.patch('deployments/web', withImage('web:2'))
+    t.equal((await onCluster.until('deployments/web', (found) => imageOf(found) === 'web:2')).spec.replicas, 0)
   },
 
   async 'big-secret'(t, fleet) {

@@ -1,7 +1,9 @@
 import { eventually } from '../../support/eventually.js'
 import { fakeSyncer, TARGETS } from '../../support/fake-syncer.js'
-import { aDeployment, place, PLACEMENTS } from '../../support/placing.js'
-import { succeeded } from '../../support/synced-pair.js'
+import { restartableHub } from '../../support/fleet.js'
+import { inNamespace, place } from '../../support/placed.js'
+import { PLACEMENTS, succeeded } from '../../support/synced-pair.js'
+import { configMap, deployment } from '../../support/workloads.js'
 
 const failover = { afterSeconds: 1 }
 
@@ -12,7 +14,7 @@ async function running(t, { hub, unique, join }, placement, options = {}) {
   const a = await join(t, workspace, 'a', '1.20', options)
   const app = await place(workspace, namespace, placement)
   const path = `${app.deployments}/web`
-  await app.call('POST', app.deployments, aDeployment(2))
+  await app.call('POST', app.deployments, deployment('web:1'))
 
   const copyOn = async ({ cluster }, at = path) => {
     const { code, body } = await cluster.request('GET', at)
@@ -59,8 +61,8 @@ export default {
     await app.startOn(b)
     await app.runsOn('b')
     const { status } = await eventually('the hub counts the new Pods', async () => {
-      const deployment = await app.call('GET', app.path)
-      return deployment.status.readyReplicas === 2 && deployment
+      const found = await app.call('GET', app.path)
+      return found.status.readyReplicas === 2 && found
     })
     t.equal(status.replicas, 2)
     t.ok(await app.isUntouched())
@@ -73,9 +75,15 @@ export default {
   },
 
   async 'return-after-failover: a target that is back early keeps its copy until the new one is ready'(t, fleet) {
-    const app = await running(t, fleet, { failover })
+    const app = await running(t, fleet, { failover: { afterSeconds: 3600 } })
     const b = await app.joinB()
     await app.a.stop()
+    await app.assignment(({ targetRefs }) => targetRefs[0].notReady)
+    await app.call('PATCH', app.path, { metadata: { labels: { silent: 'yes' } } })
+    await app.deliveries('Deployment/web', 'a: Apply Pending')
+    t.strictSame((await app.assignment(Boolean)).targets, ['a'], 'an edit during a short silence moves nothing')
+
+    await app.call('PATCH', `${PLACEMENTS}/p`, { spec: { failover } })
     await app.waitsFor(b)
     app.a.start()
     await app.a.untilReady()
@@ -87,23 +95,37 @@ export default {
     t.strictSame((await app.assignment(Boolean)).targets, ['b'])
   },
 
-  async 'no-replacement: the only target stays assigned through an outage'(t, fleet) {
+  async 'no-replacement: targets stay assigned through an outage, their own or that of all'(t, fleet) {
     const app = await running(t, fleet, { failover })
+    await app.create('configmaps', configMap('cfg'))
+    const onA = inNamespace(app.a.cluster, app.namespace)
+    const { metadata } = await onA.until('configmaps/cfg')
+    async function returnsTo(replicas) {
+      await app.call('PATCH', app.path, { spec: { replicas } })
+      app.a.start()
+      await onA.until('deployments/web', ({ spec }) => spec.replicas === replicas)
+      const isCalm = ({ waitingFor, targetRefs }) => !waitingFor && !targetRefs[0].notReady
+      t.hasStrict(await app.assignment(isCalm), { targetRefs: [{ name: 'a', role: 'Chosen' }] })
+      t.strictSame([await app.isUntouched(), (await onA.get('configmaps/cfg')).metadata], [true, metadata])
+    }
     await app.a.stop()
     t.hasStrict(await app.assignment(({ waitingFor }) => waitingFor), {
       targets: ['a'],
       waitingFor: 'a replacement for a',
       conditions: [{ reason: 'NoValidTarget' }, { reason: 'TargetNotReady' }],
     })
-    await app.call('PATCH', app.path, { spec: { replicas: 3 } })
-    app.a.start()
-    await eventually('the scale applies', async () => (await app.copyOn(app.a)).spec.replicas === 3)
-    t.hasStrict(await app.assignment(({ waitingFor }) => !waitingFor), { targetRefs: [{ name: 'a', role: 'Chosen' }] })
-    t.ok(await app.isUntouched())
+    await returnsTo(3)
+
+    const b = await app.joinB()
+    await Promise.all([app.a.stop(), b.stop()])
+    const { targets } = await app.assignment(({ conditions }) => conditions[1].reason === 'MassSilence')
+    t.strictSame(targets, ['a'])
+    await returnsTo(4)
   },
 
   async 'deselected: copies follow a label, its removal, and the Placement'(t, fleet) {
-    const app = await running(t, fleet, {}, { labels: { tier: 'edge' } })
+    const hub = await restartableHub(t)
+    const app = await running(t, { ...fleet, hub }, {}, { labels: { tier: 'edge' } })
     const [a, b] = [app.a, await app.joinB()]
     const label = ({ name }, tier) => app.call('PATCH', `${TARGETS}/${name}`, { metadata: { labels: { tier } } })
     const select = (tier) =>
@@ -131,6 +153,7 @@ export default {
     await moves(a, b)
     await label(a, 'edge')
     await label(b, null)
+    await hub.restart()
     await moves(b, a)
     await label(b, 'core')
     await select('core')

@@ -1,8 +1,10 @@
-import { eventually } from '../../support/eventually.js'
 import { kubectlFor } from '../../support/kubectl.js'
 import { aWorkload, inNamespace, placeNamespace } from '../../support/placed.js'
+import { succeeded } from '../../support/synced-pair.js'
 
 const READY = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] }
+const REPLICAS = ['replicas', 'updatedReplicas', 'readyReplicas']
+const COUNTS = { deployments: REPLICAS, statefulsets: REPLICAS, daemonsets: ['updatedNumberScheduled', 'numberReady'] }
 const imageOf = ({ spec }) => (spec.template?.spec ?? spec).containers[0].image
 const withImage = (image) => ({ spec: { template: { spec: { containers: [{ name: 'main', image }] } } } })
 
@@ -25,12 +27,22 @@ async function twoZones(t, { hub, unique, join }) {
 
 export default {
   async 'observed-generation'(t, fleet) {
-    const { workspace, namespace, clusters } = await twoZones(t, fleet)
+    const { workspace, namespace, targets, clusters } = await twoZones(t, fleet)
+    // Its taint keeps the DaemonSets of other cases away.
+    const node = {
+      metadata: { name: namespace, labels: { namespace } },
+      spec: { taints: [{ key: namespace, effect: 'NoSchedule' }] },
+    }
+    for (const { cluster } of targets) {
+      succeeded(await cluster.request('POST', '/api/v1/nodes', node))
+      t.teardown(() => cluster.request('DELETE', `/api/v1/nodes/${namespace}`))
+    }
+    const onNode = { nodeSelector: { namespace }, tolerations: [{ operator: 'Exists' }] }
     const kubectl = await kubectlFor(workspace.kubeconfig)
     const app = await placeNamespace(workspace, namespace, { namespaceSelector: { matchLabels: { placed: 'yes' } } })
-    const names = ['deployments', 'statefulsets']
+    const names = ['deployments', 'statefulsets', 'daemonsets']
     for (const resource of names) {
-      await app.create(resource, aWorkload(resource, 'v0'))
+      await app.create(resource, aWorkload(resource, 'v0', onNode))
       for (const i of [1, 2, 3]) await app.patch(`${resource}/${resource}`, withImage(`${resource}:${i}`))
     }
     await workspace.request('PATCH', `/api/v1/namespaces/${namespace}`, { metadata: { labels: { placed: 'yes' } } })
@@ -43,13 +55,8 @@ export default {
       await app.until('deliveries', ({ items }) =>
         items.some(({ spec, status }) => {
           const { generation, status: reported } = status.copy ?? {}
-          return (
-            spec.object.name === resource &&
-            generation === tag - 2 &&
-            reported?.updatedReplicas === 1 &&
-            reported.replicas === 1 &&
-            reported.readyReplicas === 1
-          )
+          const isCurrent = generation === tag - 2 && reported?.observedGeneration === generation
+          return spec.object.name === resource && isCurrent && COUNTS[resource].every((it) => reported[it] === 1)
         }),
       )
       t.equal(await isDone(), false, `${resource}: not while one target lags`)
@@ -119,7 +126,7 @@ export default {
     await cluster.delete('jobs/kept?propagationPolicy=Background')
     await app.patch('jobs/kept', { metadata: { labels: { edited: 'yes' } } })
     await app.create('configmaps', { metadata: { name: 'later' } })
-    await eventually('a later change has arrived', () => cluster.get('configmaps/later'))
+    await cluster.until('configmaps/later')
     t.equal((await app.get('jobs/kept')).status.succeeded, 1)
     t.strictSame((await cluster.get('jobs')).items, [])
     const applies = target.toCluster.requests.filter(

@@ -13,7 +13,7 @@ export interface Choice {
   chosen: Candidate[]
   /** Those that an object may name although they are not chosen. */
   eligible: Candidate[]
-  /** By UID, the rule that each target which is not eligible fails. */
+  /** By UID, the rule that each of the Assignment's targets fails, if it does. */
   barred: Map<string, Rejection>
   rejected: (Rejection & { target: string })[]
   scheduled: Condition
@@ -31,6 +31,21 @@ function barrier(round: Round, policy: Policy, candidate: Candidate, role?: Memb
   const failed = failure(policy.spec, candidate)
   if (failed || role === 'Chosen') return failed
   return role === 'Pinned' ? unavailability(target) : isReady(target) ? undefined : NOT_READY
+}
+
+/** Every namespace gets the same verdicts on targets that it does not have. A round has its own Policy objects. */
+const surveys = new WeakMap<Policy, { candidate: Candidate; why?: Rejection }[]>()
+
+/** In the order of their names. */
+function surveyOf(round: Round, policy: Policy) {
+  const survey =
+    surveys.get(policy) ??
+    rankedBy(policy.candidates, ({ ref }) => [ref.name]).map((it) => ({
+      candidate: it,
+      why: barrier(round, policy, it),
+    }))
+  surveys.set(policy, survey)
+  return survey
 }
 
 const bestFirst = (round: Round, { namespace, losses }: Tenancy, candidates: Candidate[]) =>
@@ -67,23 +82,24 @@ function askAboutLosses(round: Round, tenancy: Tenancy, fresh: Candidate[], chos
   }
 }
 
+const NOT_NEEDED = { reason: 'NotNeeded', message: 'the namespace has enough targets' }
 const LOSSY = { reason: 'WouldLoseFields', message: 'when targets were chosen, it could not take every object whole' }
 
 /** Losses are known only while a choice is made, so the Assignment remembers them. */
-function lossyIn({ name, candidates }: Policy, { assignments, losses }: Tenancy): Set<Candidate> {
+function wasLossy({ name }: Policy, { assignments }: Tenancy): Set<string> {
   const remembered = assignments.get(name)?.rejected?.filter(({ reason }) => reason === LOSSY.reason)
-  const names = new Set(remembered?.map(({ target }) => target))
-  return new Set(candidates.filter(({ ref }) => losses.get(ref.uid) ?? names.has(ref.name)))
+  return new Set(remembered?.map(({ target }) => target))
 }
 
 function whyPassedOver({ spec }: Policy, candidate: Candidate, chosen: Candidate[], isLossy: boolean): Rejection {
   for (const type of spec.spreadAcrossCells ?? []) {
-    const rival = chosen.find((it) => sharedType([type], it, candidate))
+    const cell = cellOf(candidate, type)
+    const rival = chosen.find((it) => cellOf(it, type) === cell)
     if (!rival) continue
-    const message = `it shares the cell ${type}=${cellOf(candidate, type)} with ${rival.ref.name}`
+    const message = `it shares the cell ${type}=${cell} with ${rival.ref.name}`
     return { reason: 'SpreadConflict', message }
   }
-  return isLossy ? LOSSY : { reason: 'NotNeeded', message: 'the namespace has enough targets' }
+  return isLossy ? LOSSY : NOT_NEEDED
 }
 
 function verdict({ spec }: Policy, count: number): Condition {
@@ -97,27 +113,38 @@ export function choose(round: Round, policy: Policy, tenancy: Tenancy): Choice {
   const members = tenancy.assignments.get(policy.name)?.targetRefs ?? []
   const roles = new Map(members.map(({ uid, role }) => [uid, role]))
   const barred = new Map<string, Rejection>()
-  const eligible = policy.candidates.filter((candidate) => {
-    const why = barrier(round, policy, candidate, roles.get(candidate.ref.uid))
-    if (why) barred.set(candidate.ref.uid, why)
-    return !why
-  })
+  const eligible: Candidate[] = []
+  const own: Candidate[] = []
+  const fresh: Candidate[] = []
+  const survey = surveyOf(round, policy)
+  for (const { candidate, why: general } of survey) {
+    const role = roles.get(candidate.ref.uid)
+    const why = role ? barrier(round, policy, candidate, role) : general
+    if (why && role) barred.set(candidate.ref.uid, why)
+    if (why) continue
+    eligible.push(candidate)
+    if (role && role !== 'Pinned') own.push(candidate)
+    else fresh.push(candidate)
+  }
 
   const having = (role: Member['role']) =>
     rankedBy(
-      eligible.filter(({ ref }) => roles.get(ref.uid) === role),
+      own.filter(({ ref }) => roles.get(ref.uid) === role),
       ({ ref, target }) => [isReady(target) ? 0 : 1, members.findIndex(({ uid }) => uid === ref.uid)],
     )
-  const fresh = eligible.filter(({ ref }) => (roles.get(ref.uid) ?? 'Pinned') === 'Pinned')
   const chosen = pick(policy, having('Chosen'), () => [...having('Leaving'), ...bestFirst(round, tenancy, fresh)])
   askAboutLosses(round, tenancy, fresh, chosen)
 
-  const byName = (candidates: Candidate[]) => rankedBy(candidates, ({ ref }) => [ref.name])
-  const [rivals, lossy] = [byName(chosen), lossyIn(policy, tenancy)]
-  const rejected = byName(policy.candidates.filter((it) => !chosen.includes(it))).map((it) => ({
-    target: it.ref.name,
-    ...(barred.get(it.ref.uid) ?? whyPassedOver(policy, it, rivals, lossy.has(it))),
-  }))
+  const [rivals, lossy] = [rankedBy(chosen, ({ ref }) => [ref.name]), wasLossy(policy, tenancy)]
+  const rejected: Choice['rejected'] = []
+  for (const { candidate, why } of survey) {
+    if (chosen.includes(candidate)) continue
+    const { name, uid } = candidate.ref
+    const { reason, message } =
+      (roles.has(uid) ? barred.get(uid) : why) ??
+      whyPassedOver(policy, candidate, rivals, Boolean(tenancy.losses.get(uid) ?? lossy.has(name)))
+    rejected.push({ target: name, reason, message })
+  }
   const scheduled = policy.isForbidden ? forbiddenCondition('Scheduled', policy) : verdict(policy, chosen.length)
-  return { chosen, eligible: byName(eligible), barred, rejected, scheduled }
+  return { chosen, eligible, barred, rejected, scheduled }
 }

@@ -35,7 +35,7 @@ function rolesOf(tenancy: Tenancy, policy: Policy | undefined, old: readonly Mem
   const members = new Map(old.map((it) => [it.uid, it.role === 'Chosen' ? { ...it, role: 'Leaving' as const } : it]))
   for (const { ref } of choice?.chosen ?? []) members.set(ref.uid, { ...members.get(ref.uid), ...ref, role: 'Chosen' })
   const named = new Set(tenancy.objects.flatMap(({ pins }) => pins ?? []))
-  for (const { ref } of choice?.eligible ?? []) {
+  for (const { ref } of choice && named.size > 0 ? choice.eligible : []) {
     if (named.has(ref.name) && !members.has(ref.uid)) members.set(ref.uid, { ...ref, role: 'Pinned' })
   }
   return [...members.values()]

@@ -26,14 +26,13 @@ export const weightOf = ({ weights }: Spec, { metadata }: SyncTarget): number =>
 /** Every namespace ranks the same targets, whose quantities are worth parsing only once. */
 const rooms = new WeakMap<SyncTarget, number[]>()
 
+const amountOf = ({ status }: SyncTarget, name: string) =>
+  Number(parseQuantity(status?.allocatable?.[name] ?? status?.capacity?.[name] ?? '')?.nanos ?? 0) / 1e9
+
 /** CPUs, then memory. Clusters of one size differ in the last digits of their memory, which must not decide. */
 export function roomOf({ target }: Candidate): number[] {
-  const amountOf = (name: string) => {
-    const amount = target.status?.allocatable?.[name] ?? target.status?.capacity?.[name] ?? ''
-    return Number(parseQuantity(amount)?.nanos ?? 0) / 1e9
-  }
-  const room = rooms.get(target) ?? [amountOf('cpu'), Number(amountOf('memory').toPrecision(2))]
-  rooms.set(target, room)
+  let room = rooms.get(target)
+  if (!room) rooms.set(target, (room = [amountOf(target, 'cpu'), Number(amountOf(target, 'memory').toPrecision(2))]))
   return room
 }
 

@@ -79,8 +79,8 @@ function outcomeOf(round: Round, policy: Policy): PlacementOutcome {
 }
 
 export function schedule(world: World): Schedule {
-  const candidates = world.policies.flatMap((policy) => policy.candidates)
-  const targets = new Map([...world.targets, ...candidates.map((it) => [it.ref.uid, it] as const)])
+  const targets = new Map(world.targets)
+  for (const { candidates } of world.policies) for (const it of candidates) targets.set(it.ref.uid, it)
   const start: Round = { ...world, targets, questions: [] }
   const policies = rankedBy(world.policies, ({ name }) => [name])
   const round = { ...start, policies: policies.map((policy) => ({ ...policy, cells: chooseCells(start, policy) })) }
