@@ -39,8 +39,9 @@ export interface Child {
 
 const patienceMs = 30_000
 
-// tap's hooks, and reading further certificates, would triple the time that a Node program takes to start.
-const UNHOOKED = { NODE_OPTIONS: undefined, NODE_EXTRA_CA_CERTS: undefined }
+// tap's hooks, and reading further certificates, would triple the time that a Node program takes to start. tap adds
+// its own to whatever is spawned, so only a program in between can take them out.
+const UNHOOKED = ['-u', 'NODE_OPTIONS', '-u', 'NODE_EXTRA_CA_CERTS']
 
 // Reads "+pid" and "-pid" lines. The end of its input means that the test process is gone, even if by SIGKILL.
 const reaperScript = `
@@ -82,7 +83,11 @@ export function removeDir(dir: string): void {
 /** Starts a child that does not outlive this process. It leads a process group, so neither do its own children. */
 export function startProcess(program: string, args: string[], { env, cwd, input }: ProcessOptions = {}): Child {
   const { tell } = (reaper ??= startReaper())
-  const child = spawn(program, args, { cwd, env: { ...process.env, ...UNHOOKED, ...env }, detached: true })
+  const child = spawn('/usr/bin/env', [...UNHOOKED, program, ...args], {
+    cwd,
+    env: { ...process.env, ...env },
+    detached: true,
+  })
   const captured = { stdout: '', stderr: '' }
   child.stdout.setEncoding('utf8').on('data', (text) => (captured.stdout += text))
   child.stderr.setEncoding('utf8').on('data', (text) => (captured.stderr += text))
