@@ -1,13 +1,8 @@
 import type { TargetReport } from '../apis/cellplane/syncer-protocol.js'
 import { qualified } from '../apis/meta.js'
 import { messageOf } from '../src/runtime/errors.js'
+import type { Failure } from '../src/runtime/informer.js'
 import { LONGEST_MESSAGE } from './orders/outcome.js'
-
-/** `since` is a `performance.now()`. */
-interface Failure {
-  error: unknown
-  since: number
-}
 
 export interface Symptoms {
   impostor?: string

@@ -75,9 +75,8 @@ export class Session {
     }
     const overdue = performance.now() - this.around.timings.patienceMs
     const health = diagnose(symptoms, overdue)
-    // An API server that is starting forbids everything for a moment.
     const failures = [...(cluster ? [cluster] : []), ...symptoms.watches.map(([, failure]) => failure)]
-    const lasting = failures.filter(({ since }) => since <= overdue).map(({ error }) => messageOf(error))
+    const lasting = failures.filter(({ alikeSince }) => alikeSince <= overdue).map(({ error }) => messageOf(error))
     const missingRights = missingRightsIn([...lasting, ...refusals])
     if (version === undefined) {
       const problem = health.problem ?? health.warning

@@ -153,6 +153,8 @@ export interface Scale<T> {
 export interface SyncRules<T extends KubeObject> {
   /** Why this object stays on the hub, if it does. */
   staysOnHub?(object: T): string | undefined
+  /** Of one that stays: its writer may count on a copy, so each target gets a Skipped Delivery. */
+  isMissed?(object: T): boolean
   /** Removes what belongs to one cluster. Gets a copy whose status and generic metadata are already stripped. */
   prepare?(object: T, original?: T): void
   /**

@@ -88,6 +88,8 @@ function ordered(api: Api, prepared: KubeObject, terms: Terms, destination: Dest
 
 /** Asynchronous only because checking what Overrides made of a custom resource gives way to other work. */
 export async function render(kind: Kind, object: KubeObject, destination: Destination): Promise<Rendering> {
+  const whyItStays = kind.sync?.staysOnHub?.(object)
+  if (whyItStays) return { phase: 'Skipped', reason: 'StaysOnHub', message: whyItStays }
   const agreed =
     kind === namespaceKind ? { api: storageApi(kind), version: 'v1' } : negotiated(kind, destination.target)
   if ('phase' in agreed) return agreed

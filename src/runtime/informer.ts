@@ -39,6 +39,17 @@ export interface InformerOptions<T, Kept> {
   onHealth?(failure?: unknown): void
 }
 
+/** Times are those of `performance.now()`. */
+export interface Failure {
+  /** The latest. */
+  error: unknown
+  since: number
+  /** Since when the answers have had this status code. A server that is starting forbids everything for a moment. */
+  alikeSince: number
+}
+
+const codeOf = (error: unknown) => (error instanceof ApiError ? error.code : undefined)
+
 /** 410: the server has forgotten that revision. 504 with this cause: it has not reached it, as after a restore. */
 function needsNewList(error: unknown): boolean {
   if (!(error instanceof ApiError)) return false
@@ -50,7 +61,7 @@ export class Informer<T extends KubeObject, Kept> {
   #items = new Map<string, Kept>()
   #revision?: string
   #listed = false
-  #failure?: { error: unknown; since: number }
+  #failure?: Failure
   readonly #stop = new AbortController()
   readonly #timings: InformerTimings
   readonly #running: Promise<void>
@@ -72,8 +83,8 @@ export class Informer<T extends KubeObject, Kept> {
     return this.#listed
   }
 
-  /** While the cache is not being kept current: the latest error, and the `performance.now()` of the first. */
-  get failure(): { error: unknown; since: number } | undefined {
+  /** While the cache is not being kept current. */
+  get failure(): Failure | undefined {
     return this.#failure
   }
 
@@ -101,7 +112,9 @@ export class Informer<T extends KubeObject, Kept> {
   }
 
   #fail(error: unknown): void {
-    this.#failure = { error, since: this.#failure?.since ?? performance.now() }
+    const [last, now] = [this.#failure, performance.now()]
+    const alikeSince = last && codeOf(last.error) === codeOf(error) ? last.alikeSince : now
+    this.#failure = { error, since: last?.since ?? now, alikeSince }
     this.options.onHealth?.(error)
   }
 

@@ -70,7 +70,7 @@ export class Application {
   /** Drift would go unnoticed, so the order cannot count as carried out. */
   #unwatchable({ failure, listed }: CopyWatch): Outcome | undefined {
     if (!failure || !hasCode(failure.error, 403)) return undefined
-    if (listed && performance.now() - failure.since < this.context.timings.patienceMs) return undefined
+    if (listed && performance.now() - failure.alikeSince < this.context.timings.patienceMs) return undefined
     return { ...refusal(failure.error), fingerprint: this.order.status.fingerprint }
   }
 

@@ -105,11 +105,12 @@ t.test('a control plane runs controllers, tells writers apart and upgrades in pl
   const cluster = await startControlPlane({ release: '1.20', controllers: ['serviceaccount'], audit: true })
   t.teardown(cluster.stop)
   const kubectl = await kubectlFor(cluster.syncerKubeconfig, '1.24')
+  const ofSetUp = cluster.writesBy('admin').length
   const { metadata } = await kubectl.json('create configmap kept')
   await cluster.request('PATCH', '/api/v1/namespaces/default/configmaps/kept', { data: { a: 'b' } })
   await eventually('the default ServiceAccount', () => kubectl('get serviceaccount default'))
   const writes = (user) => cluster.writesBy(user).map(({ verb, name, code }) => `${verb} ${name} ${code}`)
-  t.strictSame([writes('syncer'), writes('admin')], [['create kept 201'], ['patch kept 200']])
+  t.strictSame([writes('syncer'), writes('admin').slice(ofSetUp)], [['create kept 201'], ['patch kept 200']])
 
   await cluster.restart({ release: '1.24' })
   t.equal((await cluster.request('GET', '/version')).body.minor.slice(0, 2), '24')

@@ -40,7 +40,8 @@ export function sharesFor(
   assignments: readonly Assignment[],
   deliveries: readonly Delivery[],
 ): Share[] {
-  if (object.metadata.deletionTimestamp || skipsSync(object) || kind.sync?.staysOnHub?.(object)) return []
+  const staysUnnoticed = kind.sync?.staysOnHub?.(object) && !kind.sync.isMissed?.(object)
+  if (object.metadata.deletionTimestamp || skipsSync(object) || staysUnnoticed) return []
   const held = deliveries.filter(
     (it) => it.spec.object.uid === object.metadata.uid && !isRemoval(it.spec) && wasOrdered(it),
   )

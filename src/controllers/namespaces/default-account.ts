@@ -1,5 +1,4 @@
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
-import { resourceQuotaKind } from '../../registry/kinds/core/resource-quota.js'
 import { serviceAccountKind } from '../../registry/kinds/core/service-account.js'
 import type { LocalClient } from '../../registry/local-client.js'
 import { hasReason } from '../../runtime/errors.js'
@@ -11,7 +10,7 @@ async function provide(client: LocalClient, cluster: string, namespace: string):
   try {
     await client.ensure(serviceAccountKind, cluster, { metadata: { name: DEFAULT_ACCOUNT, namespace } })
   } catch (error) {
-    // The namespace is gone, on its way out, or at its quota.
+    // The namespace is gone, or on its way out.
     if (!hasReason(error, 'NotFound', 'Forbidden')) throw error
   }
 }
@@ -24,7 +23,6 @@ export const defaultAccountController: Controller = {
     await context.observe(serviceAccountKind, ({ cluster, namespace, name, current }) => {
       if (!current && name === DEFAULT_ACCOUNT) queue.add([cluster, namespace])
     })
-    await context.observe(resourceQuotaKind, ({ cluster, namespace }) => queue.add([cluster, namespace]))
     await context.observe(namespaceKind, ({ cluster, name, current, previous }) => {
       if (current && !previous) queue.add([cluster, name])
     })

@@ -75,9 +75,8 @@ export function quotaAdmission(client: LocalClient, index: QuotaIndex): Admissio
   return {
     around(attempt, save) {
       const { request } = attempt
-      const { group, plural: resource, access } = request.api.kind
-      // A refused Delivery or Assignment would keep a workload from its targets, with nowhere to say so.
-      const names = request.subresource || access ? [] : index.counting(request, { group, resource })
+      const { group, plural: resource } = request.api.kind
+      const names = request.subresource ? [] : index.counting(request, { group, resource })
       return names.length > 0 ? enforce(attempt, names, save) : save()
     },
     warnings: ({ request, object }) =>

@@ -1,3 +1,4 @@
+import { FIELD_MANAGER } from '../../../syncer/cluster/ownership.js'
 import { cellplaneFor, rowsOf, startCommand } from '../../support/cli.js'
 import { eventually } from '../../support/eventually.js'
 import { scratchDir } from '../../support/process.js'
@@ -90,9 +91,10 @@ export default {
   async 'prune deletes the strays that it has listed, and nothing else'(t, fleet) {
     const { cellplane, old, namespace, configMaps, configMap } = await aTeam(t, fleet)
     const { labels, annotations } = (await copyOn(old, configMap)).metadata
-    for (const metadata of [{ name: 'stray', labels, annotations }, { name: 'local' }]) {
-      succeeded(await old.cluster.request('POST', configMaps, { metadata }))
-    }
+    const create = async (manager, metadata) =>
+      succeeded(await old.cluster.request('POST', `${configMaps}?fieldManager=${manager}`, { metadata }))
+    await create(FIELD_MANAGER, { name: 'stray', labels, annotations })
+    await create('someone', { name: 'local', labels, annotations })
     const names = async () =>
       (await copyOn(old, configMaps)).items
         .map(({ metadata }) => metadata.name)

@@ -102,5 +102,6 @@ export const secretKind: Kind<Secret> = {
   selectable: [{ name: 'type', value: ({ type = '' }) => type }],
   sync: {
     staysOnHub: ({ type }) => withheldTypes.get(type),
+    isMissed: ({ type }) => type === TOKEN_TYPE,
   },
 }
