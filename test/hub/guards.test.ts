@@ -87,7 +87,7 @@ t.test('quotas', async (t) => {
     t.equal(await pod('b'), 201)
   })
 
-  t.test('never refuse the hub's own writes, so they keep no workload from its targets', async (t) => {
+  t.test('never refuse what the hub writes, so they keep no workload from its targets', async (t) => {
     const workspace = await hub.workspace()
     const { request } = workspace
     const hard = { 'count/serviceaccounts': '0', 'count/deliveries.cellplane.dev': '0' }
@@ -98,7 +98,11 @@ t.test('quotas', async (t) => {
     const syncer = await fakeSyncer(workspace, 'edge')
     t.teardown(syncer.close)
     await syncer.join()
-    await request('POST', '/apis/scheduling.kcp.io/v1alpha1/placements', named('all', { apiVersion: 'scheduling.kcp.io/v1alpha1', kind: 'Placement', spec: {} }))
+    await request(
+      'POST',
+      '/apis/scheduling.kcp.io/v1alpha1/placements',
+      named('all', { apiVersion: 'scheduling.kcp.io/v1alpha1', kind: 'Placement', spec: {} }),
+    )
     await request('POST', `${DEFAULT}/configmaps`, named('a'))
     await syncer.orderFor('ConfigMap', 'a')
     await t.resolves(eventually('the account is made again', async () => (await account()) === 200))
