@@ -1,3 +1,4 @@
+import type { MirroredResource, MirrorMark, MirrorReport } from '../apis/cellplane/mirror.js'
 import {
   CLUSTER_UID_HEADER,
   syncerPaths,
@@ -14,6 +15,15 @@ import type { HeldOrder } from './orders/book.js'
 
 /** Well below the silence after which a target is not Ready, so that one lost connection does not cost its health. */
 const HEARTBEAT_TIMEOUT_MS = 10_000
+
+/** Where a mirror is on the hub, and what it says of its source. */
+export interface HubMirror {
+  workspace: string
+  namespace: string
+  name: string
+  uid: string
+  mark?: MirrorMark
+}
 
 /** The syncer's endpoint on the hub. */
 export class Hub {
@@ -56,6 +66,19 @@ export class Hub {
   /** False if the order has been replaced. */
   reportOrder(order: HeldOrder, report: OrderReport): Promise<boolean> {
     return unlessReplaced(this.client.text('PUT', `${pathOf(order)}/status`, { body: report }))
+  }
+
+  /** False if the order has been replaced, or another write got in between. */
+  putMirror(order: HeldOrder, resource: MirroredResource, report: Omit<MirrorReport, 'uid'>): Promise<boolean> {
+    return unlessReplaced(
+      this.client.text('PUT', `${pathOf(order)}/${resource}`, { body: { ...report, uid: order.uid } }),
+    )
+  }
+
+  /** False if it is gone, or another has its name. */
+  deleteMirror(resource: MirroredResource, { workspace, namespace, name, uid }: HubMirror): Promise<boolean> {
+    const path = syncerPaths.mirror(workspace, namespace, resource, encodeURIComponent(name))
+    return unlessReplaced(this.client.text('DELETE', path, { query: { uid } }))
   }
 
   /** False if the order has been replaced. */

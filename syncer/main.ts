@@ -8,6 +8,7 @@ import { startSyncer } from './syncer.js'
 interface Flags {
   hubKubeconfig: string
   clusterKubeconfig?: string
+  tunnel: boolean
 }
 
 const EXAMPLE = `
@@ -28,7 +29,7 @@ function untilToldToStop(): Promise<unknown> {
   })
 }
 
-async function run({ hubKubeconfig, clusterKubeconfig }: Flags): Promise<void> {
+async function run({ hubKubeconfig, clusterKubeconfig, tunnel }: Flags): Promise<void> {
   const toldToStop = untilToldToStop()
   if (!clusterKubeconfig && !process.env.KUBERNETES_SERVICE_HOST) {
     throw new Error('this is not a Pod, so name the cluster with --cluster-kubeconfig FILE')
@@ -44,7 +45,7 @@ async function run({ hubKubeconfig, clusterKubeconfig }: Flags): Promise<void> {
 
   const log = createLogger()
   log.info('starting', { hub: new URL(hub.server).origin, cluster: new URL(cluster.server).origin })
-  const syncer = startSyncer({ hub, cluster, namespace, log })
+  const syncer = startSyncer({ hub, cluster, namespace, log, refusesCalls: !tunnel })
   await toldToStop
   await syncer.stop()
   log.info('stopped')
@@ -55,6 +56,7 @@ try {
     .description('Keeps one Kubernetes cluster in step with what a cellplane hub places on it, and reports back.')
     .requiredOption('--hub-kubeconfig <file>', 'the kubeconfig that `cellplane target add` wrote for this target')
     .option('--cluster-kubeconfig <file>', "the cluster's kubeconfig (default: the credentials of the Pod it runs in)")
+    .option('--no-tunnel', 'refuse logs, exec, attach, port-forward and debug containers, whatever the hub says')
     .addHelpText('after', EXAMPLE)
     .action(run)
     .parseAsync()

@@ -11,4 +11,6 @@ export interface Surroundings {
   timings: Timings
   log: Logger
   troubles: TroubleLog
+  /** The cluster's owner lets nothing through the tunnel. */
+  refusesCalls?: boolean
 }

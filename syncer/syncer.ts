@@ -13,6 +13,8 @@ export interface SyncerOptions {
   log: Logger
   /** The namespace that the syncer runs in. No workspace may enter it. */
   namespace?: string
+  /** Lets nothing through the tunnel, whatever the hub says. */
+  refusesCalls?: boolean
   timings?: Partial<Timings>
 }
 
@@ -23,7 +25,7 @@ export interface Syncer {
 
 /** Runs until it is stopped, and waits for as long as it takes for a side that is away. */
 export function startSyncer(options: SyncerOptions): Syncer {
-  const { log } = options
+  const { log, refusesCalls } = options
   const timings = { ...defaultTimings, ...options.timings }
   const troubles = new TroubleLog(log)
   const client = new ApiClient(options.cluster)
@@ -40,7 +42,7 @@ export function startSyncer(options: SyncerOptions): Syncer {
 
   function begin(clusterUID: string): void {
     const hub = new Hub(options.hub, clusterUID)
-    const around = { hub, cluster: new Cluster(client, clusterUID), timings, log, troubles }
+    const around = { hub, cluster: new Cluster(client, clusterUID), timings, log, troubles, refusesCalls }
     running = { hub, session: new Session(around, options.namespace) }
   }
 

@@ -11,6 +11,7 @@ export interface Target {
   offers: SyncedResource[]
   imported: GroupResource[]
   paused: boolean
+  hasTunnel: boolean
   takeOver?: string
   prune: string[]
 }
@@ -23,6 +24,7 @@ export function holdTarget({ metadata: { name, uid = '', annotations = {} }, spe
     offers: status?.syncedResources ?? [],
     imported: spec.importedAPIs ?? [],
     paused: spec.paused ?? false,
+    hasTunnel: !spec.disableTunnel,
     takeOver: spec.takeOver,
     prune: spec.prune ?? [],
   }

@@ -7,6 +7,9 @@ export interface Timings extends InformerTimings {
   patienceMs: number
   /** The longest pause between two attempts at a copy that is refused, contested or in someone else's way. */
   maxAttemptMs: number
+  /** The pause between two writes of one mirror. It doubles, up to the longest, while its source keeps changing. */
+  firstMirrorMs: number
+  maxMirrorMs: number
 }
 
 export const defaultTimings: Timings = {
@@ -14,4 +17,6 @@ export const defaultTimings: Timings = {
   discoveryMs: 30_000,
   patienceMs: 15_000,
   maxAttemptMs: 10_000,
+  firstMirrorMs: 200,
+  maxMirrorMs: 10_000,
 }

@@ -1,13 +1,16 @@
 import type { TargetReport } from '../apis/cellplane/syncer-protocol.js'
 import { ClusterWatches } from './cluster/watches.js'
+import { ConnectionPuller } from './connections/puller.js'
 import { Custody, type CustodySource } from './custody/custody.js'
 import { Strays } from './custody/strays.js'
 import { FieldProber } from './fields/prober.js'
+import { Mirrors } from './mirrors/mirrors.js'
 import type { Negotiator } from './negotiation/negotiator.js'
 import { OrderBook, type HeldOrder } from './orders/book.js'
 import { OrderWorker } from './orders/worker.js'
 import type { Surroundings } from './surroundings.js'
 import type { Target } from './target.js'
+import { Tunnel } from './tunnel/tunnel.js'
 
 export interface WorkOptions {
   negotiator: Negotiator
@@ -26,6 +29,9 @@ export class Work {
   readonly #prober: FieldProber
   readonly #custody: Custody
   readonly #strays: Strays
+  readonly #tunnel: Tunnel
+  readonly #puller: ConnectionPuller
+  readonly #mirrors: Mirrors
 
   constructor(
     around: Surroundings,
@@ -59,22 +65,34 @@ export class Work {
         return listed && !failure ? [...items.values()] : undefined
       },
       onDecided: () => {
-        this.worker.revisit()
+        this.#revisit()
         this.#strays.noteChange()
       },
       onReport: refresh,
     }
     this.#custody = new Custody(context, source)
     this.#strays = new Strays(context, this.#custody, source)
+    this.#tunnel = new Tunnel(context, () => this.target.paused)
+    this.#puller = new ConnectionPuller(context)
+    this.#mirrors = new Mirrors({
+      ...context,
+      knowsOrders: () => this.worker.orders.listed,
+      mayWriteToCluster: () => !this.#custody.isPaused && !this.#custody.isUndecided,
+    })
     this.worker = new OrderWorker(
       { ...context, prober: this.#prober, custody: this.#custody },
       {
         orderChanged: (next, previous) => {
+          this.#puller.noteOrder(next, previous)
+          this.#mirrors.noteOrder(next, previous)
           if (next?.generation !== previous?.generation) this.#noteChange()
           if (isForbidden(next) || isForbidden(previous)) refresh()
         },
         contactMade: () => {
           this.#custody.noteContact()
+          this.#followTunnel()
+          this.#puller.revisit()
+          this.#mirrors.revisit()
           this.#strays.noteChange()
           refresh()
         },
@@ -91,13 +109,14 @@ export class Work {
   setTarget(target: Target): void {
     const wasPaused = this.target.paused
     this.target = target
-    if (wasPaused !== target.paused) this.worker.revisit()
+    if (wasPaused !== target.paused) this.#revisit()
+    this.#followTunnel()
     this.#noteChange()
   }
 
   followAgreements(): void {
     this.watches.followAgreements()
-    this.worker.revisit()
+    this.#revisit()
     this.#noteChange()
   }
 
@@ -116,7 +135,18 @@ export class Work {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.worker, this.watches, this.#custody, this.#strays].map((part) => part.stop()))
+    const parts = [this.worker, this.watches, this.#custody, this.#strays, this.#tunnel, this.#puller, this.#mirrors]
+    await Promise.all(parts.map((part) => part.stop()))
+  }
+
+  /** Calls are judged by the orders, so they wait for those. */
+  #followTunnel(): void {
+    this.#tunnel.switch(this.target.hasTunnel && this.worker.orders.listed)
+  }
+
+  #revisit(): void {
+    this.worker.revisit()
+    this.#mirrors.revisit()
   }
 
   #noteChange(): void {

@@ -4,7 +4,7 @@ export const GROUP = 'cellplane.dev'
 export const SYSTEM_NAMESPACE = 'cellplane-system'
 
 export const labels = {
-  /** On a Delivery: the name of its target. */
+  /** On a Delivery and on a mirror: the name of its target. */
   target: `${GROUP}/target`,
   /** On a Delivery and on a copy: the UID of the SyncTarget. */
   targetUID: `${GROUP}/target-uid`,
@@ -25,6 +25,8 @@ export const annotations = {
   skipSync: `${GROUP}/skip-sync`,
   /** On an object or a Namespace: what is already on the target is taken over. With `overwrite`, whatever changes. */
   adopt: `${GROUP}/adopt`,
+  /** On the copy of a Deployment, which hands it down to its ReplicaSet: the hash of the hub's Pod template. */
+  revision: `${GROUP}/revision`,
   /** On a Delivery: which state of the hub's object it was rendered from. */
   objectGeneration: `${GROUP}/object-generation`,
 } as const

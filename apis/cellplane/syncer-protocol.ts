@@ -4,7 +4,9 @@
  */
 import type { GroupResource, KubeObject } from '../meta.js'
 import type { Stray, SyncedResource, SyncTarget, Takeover } from '../workload/sync-target.js'
+import type { Pull } from './connections.js'
 import type { Delivery, DeliveryStatus } from './delivery.js'
+import type { MirroredResource } from './mirror.js'
 
 const OWN = 'apis/cellplane.dev/v1alpha1'
 
@@ -27,9 +29,20 @@ export const syncerPaths = {
   heartbeats: `/clusters/*/${OWN}/heartbeats`,
   /** POST a StampRequest. The answer is a StampReply. */
   stamps: `/clusters/*/${OWN}/stamps`,
+  /** List and watch: the target's mirrors, as metadata with their MirrorMark and their workspace's id. */
+  mirrors: (resource: MirroredResource) => `/clusters/*/${OWN}/mirrors/${resource}`,
+  /** DELETE with the query `uid` (the mirror's): its source is gone. */
+  mirror: (cluster: string, namespace: string, resource: MirroredResource, name: string) =>
+    `/clusters/${cluster}/${OWN}/namespaces/${namespace}/mirrors/${name}/${resource}`,
+  /** Watch: the Calls of the tunnel, which `tunnel.ts` describes. */
+  calls: `/clusters/*/${OWN}/calls`,
+  /** GET with an upgrade, and a Call's id as the query `call`. 404 once its caller has left. */
+  answers: `/clusters/*/${OWN}/answers`,
   /**
    * DELETE with the query `uid` (the Delivery's): confirms that a Delete or Release order has been carried out.
    * PUT an OrderReport to this path followed by `/status`. Both answer 404 or 409 if the order has been replaced.
+   * PUT a PullReport to it followed by `/connection`, where a GET gives the `name` in the last one.
+   * PUT a MirrorReport to it followed by `/jobs`, `/pods` or `/events`.
    */
   order: (cluster: string, namespace: string, name: string) =>
     `/clusters/${cluster}/${OWN}/namespaces/${namespace}/deliveries/${name}`,
@@ -146,7 +159,12 @@ export interface OrderBody {
    * the syncer did not make is only ever entered, so that it is never deleted.
    */
   adopt?: 'safe' | 'overwrite'
+  /** The Secret that an operator is to write beside the copy, and the syncer to send back. */
+  connectionSecret?: string
 }
+
+/** `uid` is the Delivery's. */
+export type PullReport = Pull & { uid: string }
 
 /**
  * A Delivery as its syncer sees it. `body` comes with Apply, unless a newer order is already on its way. A namespace

@@ -107,6 +107,7 @@ export const syncTargets = define(
         unschedulable: defaulted(boolean('No further namespaces are assigned. Those that it has stay.'), false),
         evictAfter: time('From then on its namespaces move to other targets, each once its replacement is ready.'),
         paused: boolean('Nothing is applied, deleted or failed over. Status is still reported.'),
+        disableTunnel: boolean('No logs, exec, attach, port-forward or debug containers reach its Pods from the hub.'),
         namespaceGrants: list(
           "Other workspaces' namespaces that keep their names under Auto, and may be entered and adopted.",
           object('A grant to one workspace.', {

@@ -1,3 +1,4 @@
+import { hasMirrorLabel } from '../../apis/cellplane/mirror.js'
 import type { Scope } from '../registry/keys.js'
 import type { Kind } from '../registry/kind.js'
 import type { LocalClient } from '../registry/local-client.js'
@@ -15,8 +16,9 @@ export async function sweep(
 ): Promise<Stored[]> {
   const held: Stored[] = []
   const remove = async (stored: Stored) => {
-    const gone =
-      !stored.isDeleting && (await client.delete(stored.kind, stored.address, { propagationPolicy: 'Background' }))
+    // A mirror that is being deleted waits for its target, which may never answer.
+    const isUnderWay = stored.isDeleting && !hasMirrorLabel(stored.labels)
+    const gone = !isUnderWay && (await client.delete(stored.kind, stored.address, { propagationPolicy: 'Background' }))
     if (!gone) held.push(stored)
   }
   for (const kind of kinds.filter(({ outlivesScope }) => !outlivesScope)) {

@@ -79,7 +79,7 @@ function resourceList({ group, version, resources }: ServedVersion) {
         name: `${kind.plural}/${part.name}`,
         singularName: '',
         ...common,
-        ...part.otherKind,
+        ...(part.otherKind?.version ? part.otherKind : { kind: part.otherKind?.kind ?? kind.kind }),
         verbs: part.verbs,
       })),
     ]

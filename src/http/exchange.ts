@@ -26,15 +26,27 @@ export interface Exchange {
 /** An endpoint under `/services/<name>/`. It does its own authorization. */
 export type Service = (exchange: Exchange, segments: string[]) => Promise<void>
 
-/** A subresource that takes a POST and stores nothing. */
-export interface Action {
+interface Subresource {
   group: string
   resource: string
   subresource: string
-  /** The kind that it takes and gives. Discovery lists the actions that have one. */
+  /** The kind that it takes and gives, if not that of its resource. */
   otherKind?: GroupVersionKind
+}
+
+/** Takes a POST and stores nothing. Discovery lists it only if it has `otherKind`. */
+interface PostAction extends Subresource {
   run(request: ObjectRequest, body: unknown, exchange: Exchange): Promise<object>
 }
+
+/** Answers for itself. */
+interface FreeAction extends Subresource {
+  verbs: readonly string[]
+  serve(request: ObjectRequest, exchange: Exchange): Promise<void>
+}
+
+/** A subresource that the registry's verbs do not serve. */
+export type Action = PostAction | FreeAction
 
 export interface Routes {
   registry: Registry

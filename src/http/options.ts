@@ -76,8 +76,6 @@ export function writeOptions(
 interface SentDeleteOptions extends Omit<DeleteOptions, 'dryRun' | 'byHub'> {
   dryRun?: string[]
   orphanDependents?: boolean
-  /** Checked and then ignored: nothing runs on the hub that would need the time. */
-  gracePeriodSeconds?: number
 }
 
 async function sentDeleteOptions(exchange: Exchange): Promise<SentDeleteOptions> {
@@ -100,7 +98,7 @@ async function sentDeleteOptions(exchange: Exchange): Promise<SentDeleteOptions>
 
 /** `acceptsDelay` asks for 202 rather than 200 if the object does not go at once. */
 export async function deleteOptions(exchange: Exchange): Promise<DeleteOptions & { acceptsDelay: boolean }> {
-  const { dryRun = [], propagationPolicy, orphanDependents, preconditions } = await sentDeleteOptions(exchange)
+  const { dryRun = [], propagationPolicy, orphanDependents, ...sent } = await sentDeleteOptions(exchange)
   const hasPolicy = propagationPolicy !== undefined
   refuse(
     'DeleteOptions',
@@ -114,7 +112,8 @@ export async function deleteOptions(exchange: Exchange): Promise<DeleteOptions &
   )
   const byOlderFlag = orphanDependents ? 'Orphan' : 'Background'
   return {
-    preconditions,
+    preconditions: sent.preconditions,
+    gracePeriodSeconds: sent.gracePeriodSeconds,
     propagationPolicy: orphanDependents === undefined ? propagationPolicy : byOlderFlag,
     dryRun: dryRun.length > 0,
     acceptsDelay: orphanDependents === false,

@@ -46,7 +46,9 @@ export async function serveResource(
   const action = actions.find((a) => a.subresource === subresource && a.resource === resource && a.group === group)
   if (api.kind.namespaced ? name && !namespace && !action : namespace) throw errors.noSuchRoute()
   if (action) {
-    if (verb !== 'create' || acrossWorkspaces) throw errors.methodNotAllowed()
+    const isServed = 'serve' in action ? action.verbs.includes(verb) : verb === 'create'
+    if (!isServed || acrossWorkspaces) throw errors.methodNotAllowed()
+    if ('serve' in action) return action.serve(request, exchange)
     const body = bytesOf(exchange).length > 0 ? (await readObject(exchange)).value : {}
     return sendJson(exchange, 201, await action.run(request, body, exchange))
   }

@@ -74,10 +74,12 @@ function serve(kind: Kind, version: KindVersion, actions: readonly Action[]): Se
   if (kind.hasSpecFinalizers) subresources.push({ name: 'finalize', verbs: ['update'] })
   if (version.scale ?? kind.scale) subresources.push({ name: 'scale', verbs: partVerbs, otherKind: SCALE })
   if (version.hasStatus ?? kind.hasStatus) subresources.push({ name: 'status', verbs: partVerbs })
-  for (const { group, resource, subresource: name, otherKind } of actions) {
-    if (otherKind && resource === kind.plural && group === kind.group)
-      subresources.push({ name, verbs: ['create'], otherKind })
+  for (const action of actions.filter(({ group, resource }) => resource === kind.plural && group === kind.group)) {
+    const { subresource: name, otherKind } = action
+    if ('serve' in action) subresources.push({ name, verbs: action.verbs, otherKind })
+    else if (otherKind) subresources.push({ name, verbs: ['create'], otherKind })
   }
+  subresources.sort((a, b) => compareText(a.name, b.name))
   return { kind, version, verbs, subresources: kind.custom ? subresources.reverse() : subresources }
 }
 

@@ -9,6 +9,7 @@ import { ApiError, errors, messageOf } from '../runtime/errors.js'
 import { getOwn } from '../runtime/json.js'
 import { limits } from '../runtime/limits.js'
 import type { Logger } from '../runtime/log.js'
+import { routeUpgrades } from '../runtime/upgrades.js'
 import { noteForAudit, type AuditLog } from './audit/index.js'
 import { impersonate } from './authorization.js'
 import type { Routes } from './exchange.js'
@@ -171,6 +172,7 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
     throw errors.methodNotAllowed()
   })
 
+  routeUpgrades(app.server)
   const sockets = new Set<TLSSocket>()
   app.server.on('connection', (socket: TLSSocket) => {
     sockets.add(socket)

@@ -1,6 +1,7 @@
 /** The options by which a hub guards itself, and the store that follows from them. */
 import { join } from 'node:path'
 import { deliveryBodies } from '../../apis/cellplane/attachments.js'
+import { pulledSecrets } from '../../apis/cellplane/connections.js'
 import { overrides } from '../../apis/cellplane/override.js'
 import type { AuditOptions } from '../http/audit/index.js'
 import type { RequestLimits } from '../http/fairness/index.js'
@@ -18,7 +19,7 @@ export interface GuardOptions {
 }
 
 /** A rendered body may be a Secret, and an Override may patch one. */
-const SENSITIVE = [{ group: '', plural: 'secrets' }, deliveryBodies, overrides]
+const SENSITIVE = [{ group: '', plural: 'secrets' }, deliveryBodies, overrides, pulledSecrets]
 
 /** What is no object is the hub's own, such as its keys. */
 function isSensitive(key: string): boolean {

@@ -3,6 +3,7 @@ import { builtInKinds } from '../registry/kinds/index.js'
 import { LocalClient } from '../registry/local-client.js'
 import { startApiServer, type ApiServer, type ServerOptions } from './api-server.js'
 import { access } from './features/access.js'
+import { connections } from './features/connections.js'
 import { deliveries } from './features/deliveries.js'
 import { apiExports } from './features/exports.js'
 import { guards } from './features/guards.js'
@@ -17,7 +18,7 @@ export type Hub = ApiServer
 
 const DEFAULT_TIMERS: SyncerTimers = { heartbeatMs: 10_000, silenceMs: 40_000 }
 
-const features = [access, guards, apiExports, scheduling, deliveries, render]
+const features = [access, guards, apiExports, scheduling, deliveries, render, connections]
 
 /** What every workspace of a hub has. */
 export const hubKinds = [...builtInKinds, ...features.flatMap(({ kinds }) => kinds)]

@@ -1,4 +1,5 @@
 /** The last steps of every write: checks on the finished object, and the store. */
+import { isMirror } from '../../apis/cellplane/mirror.js'
 import type { KubeObject } from '../../apis/meta.js'
 import { errors } from '../runtime/errors.js'
 import type { FieldError } from '../runtime/field-errors.js'
@@ -7,6 +8,7 @@ import { GuardFailed, StaleRevision, type Guard } from '../storage/store.js'
 import { fromStorage } from './api.js'
 import { forgetAuthor, recordAuthor } from './authorship.js'
 import { keyOf } from './keys.js'
+import { guardMirrors } from './mirror-guards.js'
 import type { Attempt, ObjectRequest, Registry, WriteOptions } from './registry.js'
 import { encode, Stored } from './stored.js'
 import { validateStructure } from './structural/index.js'
@@ -18,6 +20,7 @@ async function problemsWith(request: ObjectRequest, object: KubeObject, old?: Ku
   const { api, subresource } = request
   const { kind } = api
   const ofMetadata = validateMetadata(object.metadata, old?.metadata, kind)
+  if (kind.mirrors && !subresource && isMirror(object)) return ofMetadata
   if (kind.custom) {
     const schema = api.version.schema()
     const ofStructure = await validateStructure(fromStorage(api, object), schema, old && fromStorage(api, old))
@@ -25,7 +28,9 @@ async function problemsWith(request: ObjectRequest, object: KubeObject, old?: Ku
     if (ofStructure.length > 0) return [...ofMetadata, ...ofStructure]
   }
   const ofKind =
-    old && subresource === 'status' ? kind.validateStatus?.(object, old) : await kind.validate?.(object, old)
+    old && subresource === 'status'
+      ? kind.validateStatus?.(object, old)
+      : await kind.validate?.(object, old, subresource)
   const ofVersion = subresource === 'status' ? undefined : api.version.validate?.(object, old)
   return [...ofMetadata, ...(ofKind ?? []), ...(ofVersion ?? [])]
 }
@@ -41,6 +46,7 @@ export async function admit(
   const { group } = kind
   const { caller } = request
   if (request.permit) await request.permit(object, old)
+  if (kind.mirrors) guardMirrors(request, object, old)
   if (kind.recordsAuthor) recordAuthor(object, old, caller)
   else if (kind.identity !== undefined) forgetAuthor(object)
   const problems = (await problemsWith(request, object, old)).slice(0, limits.faultsReported)

@@ -1,9 +1,11 @@
+import { isMirror } from '../../apis/cellplane/mirror.js'
 import { timestamp, type KubeObject } from '../../apis/meta.js'
 import { errors } from '../runtime/errors.js'
 import { jsonEqual, valueAt } from '../runtime/json.js'
 import { subjectOf } from './api.js'
 import { save, untilCommitted } from './committing.js'
 import type { Kind } from './kind.js'
+import { orderDeletion } from './mirror-guards.js'
 import { readStored, type ObjectRequest, type Registry } from './registry.js'
 import type { Stored } from './stored.js'
 
@@ -15,6 +17,8 @@ export interface Preconditions {
 export interface DeleteOptions {
   preconditions?: Preconditions
   propagationPolicy?: 'Background' | 'Foreground' | 'Orphan'
+  /** Matters only to a mirror's source: nothing runs on the hub that would need the time. */
+  gracePeriodSeconds?: number
   dryRun?: boolean
   /** The hub deletes even what clients may not. */
   byHub?: boolean
@@ -93,6 +97,16 @@ export function remove(registry: Registry, request: ObjectRequest, options: Dele
     const refusal = options.byHub ? undefined : kind.undeletable?.(object)
     if (refusal) throw errors.forbidden(subjectOf(request.api, request.name), refusal)
 
+    const { key, revision } = stored.entry
+    const keep = async () => {
+      if (jsonEqual(object, stored.object)) return { stored, gone: false }
+      return { stored: await save(registry, request, object, { expected: revision, dryRun }), gone: false }
+    }
+    if (request.caller && kind.mirrors && isMirror(object)) {
+      orderDeletion(request, object, options.gracePeriodSeconds)
+      return keep()
+    }
+
     const { metadata } = object
     const added = metadata.deletionTimestamp ? [] : await startDeletion(registry, request, object, options)
     const finalizers = withPolicy(
@@ -102,11 +116,7 @@ export function remove(registry: Registry, request: ObjectRequest, options: Dele
     )
     metadata.finalizers = finalizers.length > 0 ? finalizers : undefined
 
-    const { key, revision } = stored.entry
-    if (!isHeld(kind, object)) {
-      return { stored: dryRun ? stored : stored.at(await registry.store.delete(key, revision)), gone: true }
-    }
-    if (jsonEqual(object, stored.object)) return { stored, gone: false }
-    return { stored: await save(registry, request, object, { expected: revision, dryRun }), gone: false }
+    if (isHeld(kind, object)) return keep()
+    return { stored: dryRun ? stored : stored.at(await registry.store.delete(key, revision)), gone: true }
   })
 }

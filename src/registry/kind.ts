@@ -74,12 +74,14 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
   hasSpecFinalizers?: boolean
   /** Why clients may not delete this object, if so. */
   undeletable?(object: T): string | undefined
-  /** Checks every write to the main resource, with `old` on an update. Generic metadata is checked elsewhere. */
-  validate?(object: T, old?: T): FieldError[] | Promise<FieldError[]>
+  /** Checks every write but those to the status, with `old` on an update. Generic metadata is checked elsewhere. */
+  validate?(object: T, old?: T, subresource?: string): FieldError[] | Promise<FieldError[]>
   /** Checks a write to the status subresource. */
   validateStatus?(next: T, old: T): FieldError[]
   warnings?(object: T, old?: T): string[]
 
+  /** Set for the kinds whose objects on targets the hub shows. */
+  mirrors?: MirrorRules<T>
   /** Set for the kinds that can be delivered to targets. */
   sync?: SyncRules<T>
 }
@@ -150,11 +152,20 @@ export interface Scale<T> {
   selector(object: T): string | undefined
 }
 
+export interface MirrorRules<T extends KubeObject> {
+  /** A user who deletes a mirror deletes its source. */
+  deletesSource?: boolean
+  /** Makes a mirror say that nobody knows how its source is. False if it has nothing to be in doubt about. */
+  doubt?(object: T, why: string): boolean
+}
+
 export interface SyncRules<T extends KubeObject> {
   /** Why this object stays on the hub, if it does. */
   staysOnHub?(object: T): string | undefined
   /** Of one that stays: its writer may count on a copy, so each target gets a Skipped Delivery. */
   isMissed?(object: T): boolean
+  /** Names the revision that the copy's Pods will be of. */
+  revisionOf?(object: T): string
   /** Removes what belongs to one cluster. Gets a copy whose status and generic metadata are already stripped. */
   prepare?(object: T, original?: T): void
   /**

@@ -9,6 +9,7 @@ import { namespaceKind } from '../registry/kinds/core/namespace.js'
 import { isObject, setOwn, valueAt } from '../runtime/json.js'
 import { Blocked } from './blocked.js'
 import { confine, hostsOf } from './confine/index.js'
+import { localizeConnection } from './connection.js'
 import { isTargetsOwn, type Destination } from './destination.js'
 import { localizeRights } from './extra.js'
 import { isTrustedWith, namespaceOnTarget } from './namespaces.js'
@@ -99,8 +100,11 @@ export async function render(kind: Kind, object: KubeObject, destination: Destin
     const terms = termsOf(object, destination)
     const overridden = await applyOverrides(withShare(kind, object, destination), steps, destination.quotas)
     const prepared = localized(kind, overridden, destination)
+    const revision = kind.sync?.revisionOf?.(object)
+    if (revision) prepared.metadata.annotations = { ...prepared.metadata.annotations, [annotations.revision]: revision }
     const hosts = hostsOf(kind, prepared)
-    const order = ordered(agreed.api, prepared, terms, destination)
+    const pull = localizeConnection(kind, prepared, object, destination)
+    const order = ordered(agreed.api, prepared, { ...terms, ...pull }, destination)
     return { ...known, ...order, ...(order.body && hosts.length > 0 && { hosts }) }
   } catch (error) {
     if (!(error instanceof Blocked)) throw error

@@ -53,7 +53,7 @@ function errorOfStatus({ code = 500, reason = '', message, details }: Partial<St
 }
 
 /** Proxies, and some paths of kube-apiserver, answer with plain text. */
-function errorOfAnswer(code: number, text: string): ApiError {
+export function errorOfAnswer(code: number, text: string): ApiError {
   const status = parseOrUndefined(text)
   if (isObject(status) && status.kind === 'Status') return errorOfStatus({ ...status, code })
   const phrase = STATUS_CODES[code] ?? ''
@@ -88,7 +88,7 @@ export class ApiClient {
   #current?: { pool: Pool; identity: string }
   #closed = false
 
-  constructor(private readonly connection: Connection) {
+  constructor(readonly connection: Connection) {
     const url = new URL(connection.server)
     this.#origin = url.origin
     this.#prefix = url.pathname.replace(/\/+$/, '')

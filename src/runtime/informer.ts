@@ -25,6 +25,8 @@ export const informerTimings: InformerTimings = {
 export interface InformerOptions<T, Kept> {
   path: string
   query?: RequestOptions['query']
+  /** Asks for nothing but the objects' metadata. */
+  metadataOnly?: boolean
   timings?: InformerTimings
   keyOf(object: T): string
   /** The part of an object that is worth holding. */
@@ -127,7 +129,8 @@ export class Informer<T extends KubeObject, Kept> {
   async #list(): Promise<void> {
     const { options } = this
     const { watchMs, graceMs } = this.#timings
-    const request = { query: options.query, signal: this.#stop.signal, timeoutMs: 2 * watchMs + graceMs }
+    const headers = this.#accepting('PartialObjectMetadataList')
+    const request = { query: options.query, headers, signal: this.#stop.signal, timeoutMs: 2 * watchMs + graceMs }
     const items = new Map<string, Kept>()
     let revision: string | undefined
     for await (const page of this.client.pages<T>(options.path, request)) {
@@ -150,6 +153,7 @@ export class Informer<T extends KubeObject, Kept> {
     let proof: NodeJS.Timeout | undefined
     const events = this.client.watch<T>(options.path, {
       query: { ...options.query, resourceVersion: this.#revision, allowWatchBookmarks: true, timeoutSeconds },
+      headers: this.#accepting('PartialObjectMetadata'),
       signal: this.#stop.signal,
       timeoutMs: timeoutSeconds * 1000 + this.#timings.graceMs,
       onOpen: () => {
@@ -166,6 +170,10 @@ export class Informer<T extends KubeObject, Kept> {
     } finally {
       clearTimeout(proof)
     }
+  }
+
+  #accepting(kind: string): Record<string, string> | undefined {
+    return this.options.metadataOnly ? { accept: `application/json;as=${kind};g=meta.k8s.io;v=v1` } : undefined
   }
 
   #record(object: T, deleted: boolean): void {

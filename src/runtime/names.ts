@@ -82,3 +82,7 @@ export function pathSegmentProblems(name: string): string[] {
   if (name === '.' || name === '..') return [`may not be '${name}'`]
   return ['/', '%'].filter((character) => name.includes(character)).map((found) => `may not contain '${found}'`)
 }
+
+/** `name-suffix`, with the name cut so that the whole is still an object's name. */
+export const withSuffix = (name: string, suffix: string): string =>
+  `${name.slice(0, 252 - suffix.length).replace(/\.$/, '')}-${suffix}`

@@ -21,6 +21,26 @@ const GRANTING = new Map([
   ['clusterrolebindings', { verbs: ['bind'], resources: ['clusterroles'] }],
 ])
 
+const tunnelRules = (): V1PolicyRule[] => [
+  { apiGroups: [''], resources: ['pods', 'pods/log'], verbs: ['get'] },
+  { apiGroups: [''], resources: ['pods/attach', 'pods/exec', 'pods/portforward'], verbs: ['get', 'create'] },
+  { apiGroups: [''], resources: ['pods/ephemeralcontainers'], verbs: ['patch'] },
+]
+
+/** To show what belongs to a copy, and to delete the Pod or Job whose mirror a user deletes. */
+const mirrorRules = (hasOperators: boolean): V1PolicyRule[] => [
+  { apiGroups: [''], resources: ['events'], verbs: ['get', 'list', 'watch'] },
+  { apiGroups: [''], resources: ['pods'], verbs: ['get', 'list', 'watch', 'delete'] },
+  { apiGroups: ['batch'], resources: ['jobs'], verbs: ['get', 'list', 'watch', 'delete'] },
+  { apiGroups: ['apps'], resources: ['replicasets'], verbs: ['list', 'watch'] },
+  ...(hasOperators
+    ? [
+        { apiGroups: ['apps'], resources: ['daemonsets', 'deployments', 'statefulsets'], verbs: ['list', 'watch'] },
+        { apiGroups: ['batch'], resources: ['cronjobs'], verbs: ['list', 'watch'] },
+      ]
+    : []),
+]
+
 const BUILT_IN_GROUPS = [RBAC, 'networking.k8s.io', 'scheduling.k8s.io', 'storage.k8s.io']
 
 /** Of the resources that a syncer may copy: whether a CustomResourceDefinition defines it. */
@@ -57,9 +77,13 @@ export function syncerRules(target: SyncTarget): V1PolicyRule[] {
     { apiGroups: [''], resources: ['nodes'], verbs: ['list', 'watch'] },
     { apiGroups: [''], resources: ['persistentvolumeclaims'], verbs: ['list'] },
     { apiGroups: ['autoscaling'], resources: ['horizontalpodautoscalers'], verbs: ['list', 'watch'] },
+    ...mirrorRules(custom.length > 0),
+    ...(target.spec.disableTunnel ? [] : tunnelRules()),
     ...resourcesOf(RBAC)
       .flatMap((resource) => GRANTING.get(resource) ?? [])
       .map((rule) => ({ apiGroups: [RBAC], ...rule })),
+    // Operators write connection details, also on a target that is given no Secrets.
+    ...(custom.length > 0 ? [{ apiGroups: [''], resources: ['secrets'], verbs: ['get', 'list', 'watch'] }] : []),
     ...(custom.length > 0 ? [{ ...definitions, resourceNames: sortedSet(custom), verbs: ['list', 'watch'] }] : []),
   ]
 }

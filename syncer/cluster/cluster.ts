@@ -134,9 +134,20 @@ export class Cluster {
   }
 
   /** Does nothing to a successor under the same name. */
-  async delete(address: Address, uid: string, { orphan = false } = {}): Promise<void> {
+  async delete(
+    address: Address,
+    uid: string,
+    options: { orphan?: boolean; gracePeriodSeconds?: number } = {},
+  ): Promise<void> {
+    const { orphan, gracePeriodSeconds } = options
     const propagationPolicy = orphan ? 'Orphan' : 'Background'
-    const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions: { uid }, propagationPolicy }
+    const body = {
+      apiVersion: 'v1',
+      kind: 'DeleteOptions',
+      preconditions: { uid },
+      propagationPolicy,
+      gracePeriodSeconds,
+    }
     try {
       await this.client.text('DELETE', pathOf(address), { body })
     } catch (error) {

@@ -145,6 +145,16 @@ export class ClusterWatches {
     return watch.listed ? totalCapacity([...watch.items.values()]) : undefined
   }
 
+  /** Of everyone's objects of a resource. Undefined while the cluster is not known to serve it. */
+  all<Kept>(resource: GroupResource, handlers: () => Handlers<KubeObject, Kept>) {
+    const endpoint = this.negotiator.endpointOf(resource)
+    if (typeof endpoint !== 'object') return undefined
+    const onHealth = () => this.listener.watchChanged(resource)
+    const name = `all ${resourceKey(resource)}`
+    const { items, listed } = this.#ensure(name, resource, endpoint, () => ({ ...handlers(), onHealth }))
+    return { endpoint, listed, get: (namespace: string, objectName: string) => items.get(keyOf(namespace, objectName)) }
+  }
+
   /** Ends the watches of versions that are no longer the ones to use, and starts those of the agreed ones. */
   followAgreements(): void {
     for (const [name, { resource, endpoint, informer }] of this.#watches) {

@@ -1,34 +1,17 @@
 import { fileURLToPath } from 'node:url'
 import t from 'tap'
+import { helmFor } from '../support/helm.js'
 import { startTestHub } from '../support/hub.js'
-import { run, scratchDir } from '../support/process.js'
-import { skipWithout, toolPath } from '../support/tools.js'
+import { skipWithout } from '../support/tools.js'
 
 const chart = fileURLToPath(new URL('chart', import.meta.url))
 const hub = await startTestHub()
 t.teardown(hub.stop)
 
-async function helmFor(tool: 'helm-3' | 'helm-4', kubeconfig: string) {
-  const program = await toolPath(tool)
-  const home = scratchDir('helm')
-  const env = {
-    KUBECONFIG: kubeconfig,
-    HOME: home,
-    HELM_CACHE_HOME: home,
-    HELM_CONFIG_HOME: home,
-    HELM_DATA_HOME: home,
-  }
-  return async (...args: string[]) => {
-    const { code, stdout, stderr } = await run(program, [...args, '--namespace', 'shop'], { env })
-    if (code !== 0) throw new Error(`helm ${args.join(' ')} failed: ${stderr}`)
-    return stdout
-  }
-}
-
 for (const tool of ['helm-3', 'helm-4'] as const) {
   t.test(`${tool} takes a release through its whole life`, { skip: await skipWithout(tool) }, async (t) => {
     const { kubeconfig, request } = await hub.workspace()
-    const helm = await helmFor(tool, kubeconfig)
+    const helm = await helmFor(tool, kubeconfig, 'shop')
     const items = async (prefix: string, plural: string) =>
       (await request('GET', `${prefix}/namespaces/shop/${plural}`)).body.items
     const deployed = async () => ({

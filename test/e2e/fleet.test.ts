@@ -8,7 +8,14 @@ import { RELEASES, startFleet } from '../support/fleet.js'
 import { controlPlaneTools, skipWithout } from '../support/tools.js'
 
 const managers = RELEASES.map((release) => `kube-controller-manager-${release}`)
-const skip = await skipWithout(...controlPlaneTools(...RELEASES), ...managers, 'kubectl-1.34')
+const skip = await skipWithout(
+  ...controlPlaneTools(...RELEASES),
+  ...managers,
+  'kubectl-1.34',
+  'kubectl-1.24',
+  'helm-3',
+  'helm-4',
+)
 const only = new RegExp(process.env.FLEET_ONLY ?? '')
 
 t.test('on real clusters', { skip }, async (t) => {

@@ -15,7 +15,15 @@ import { manifestRights } from './syncer-rights.js'
 export const RELEASES = ['1.20', '1.34'] as const
 
 export const hubTimers = { heartbeatMs: 500, silenceMs: 5000 }
-const timings = { firstRetryMs: 20, maxRetryMs: 200, maxAttemptMs: 300, soundMs: 200, patienceMs: 1000 }
+const timings = {
+  firstRetryMs: 20,
+  maxRetryMs: 200,
+  maxAttemptMs: 300,
+  soundMs: 200,
+  patienceMs: 1000,
+  firstMirrorMs: 50,
+  maxMirrorMs: 1000,
+}
 
 /** FLEET_CLUSTERS names a JSON file of control planes that are already running, by release. */
 async function clusterOf(release) {

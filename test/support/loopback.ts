@@ -2,18 +2,23 @@
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type RequestListener, type ServerResponse } from 'node:http'
 import { constants } from 'node:http2'
-import type { AddressInfo } from 'node:net'
+import type { AddressInfo, Socket } from 'node:net'
 import type { Readable } from 'node:stream'
 import type { Connection } from '../../src/runtime/client.js'
+import { ask, handshakeOf, passBack } from '../../src/runtime/relay.js'
+import { routeUpgrades, sendFailure } from '../../src/runtime/upgrades.js'
 import type { Endpoint } from './requester.js'
 import { endToEnd, upstreamOf } from './upstream.js'
 
 export async function startLoopback(listener: RequestListener) {
   const server = createServer(listener).listen(0, '127.0.0.1')
+  routeUpgrades(server)
+  const sockets = new Set<Socket>()
+  server.on('connection', (socket) => sockets.add(socket.on('close', () => sockets.delete(socket))))
   await once(server, 'listening')
   const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
   const connection: Connection = { server: url, credentials: async () => ({}) }
-  const cutConnections = () => server.closeAllConnections()
+  const cutConnections = () => sockets.forEach((socket) => socket.destroy())
   async function stop() {
     server.close()
     cutConnections()
@@ -54,11 +59,25 @@ export async function startProxy({ url, ca, token }: Endpoint, options: ProxyOpt
   const own = { authorization: `Bearer ${token}`, ...options.headers }
   const upstream = upstreamOf(origin, ca)
   let fault: Fault | undefined
+
+  /** HTTP/2 has no upgrades. */
+  async function forwardUpgrade(request, response) {
+    const { method, url: path } = request
+    const { signal } = new AbortController()
+    const headers = { ...request.headers, ...handshakeOf(request) }
+    const server = { server: origin, credentials: async () => ({ ca, headers: own }) }
+    await ask(server, { method, path, headers, signal }).then(
+      (answer) => passBack(answer, response, signal),
+      (error) => (error.toStatus ? sendFailure(response, error) : response.destroy()),
+    )
+  }
+
   const loopback = await startLoopback((request, response) => {
     const { method = '', url: path = '' } = request
     const forward: Forward = async (relay = (reply) => void reply.pipe(response)) => {
       await options.ready?.(request)?.catch(() => response.destroy())
       if (response.destroyed) return
+      if (request.headers.upgrade) return forwardUpgrade(request, response)
       const onward = upstream.send(method, path, { ...request.headers, ...own })
       onward.on('response', (headers) => {
         response.writeHead(headers[':status'], endToEnd(headers)).flushHeaders()

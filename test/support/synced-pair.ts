@@ -8,6 +8,8 @@ const GROUP_VERSIONS = {
   deployments: 'apis/apps/v1',
   statefulsets: 'apis/apps/v1',
   daemonsets: 'apis/apps/v1',
+  daemonsets: 'apis/apps/v1',
+  controllerrevisions: 'apis/apps/v1',
   replicasets: 'apis/apps/v1',
   jobs: 'apis/batch/v1',
   horizontalpodautoscalers: 'apis/autoscaling/v1',
@@ -43,6 +45,9 @@ export function succeeded({ code, body }) {
   if (code >= 300) throw new Error(`${code}: ${body.message ?? body}`)
   return body
 }
+
+/** A cluster's own controllers make Pods and Events when they please. */
+export const OF_MIRRORS = /\/(deliveries|mirrors)\/[^/]+\/(pods|jobs|events)\b/
 
 export const PLACEMENTS = '/apis/scheduling.kcp.io/v1alpha1/placements'
 
@@ -107,7 +112,7 @@ export async function syncPair(t, fleet, { release = '1.20', hub = fleet.hub, ..
     await sentinel.delivered('ConfigMap', 'sentinel', (status) => status.copy?.uid === metadata.uid)
   }
 
-  /** What the syncer writes about a namespace, to either side, during `action` and until all has settled. */
+  /** What the syncer writes about a namespace, to either side, during `action` and until all has settled, but for mirrors. */
   async function writesDuring(name: string, action: () => unknown = () => {}) {
     await roundTrip()
     const before = [toHub.requests.length, toCluster.requests.length]
@@ -116,6 +121,7 @@ export async function syncPair(t, fleet, { release = '1.20', hub = fleet.hub, ..
     return [toHub, toCluster]
       .flatMap(({ requests }, i) => requests.slice(before[i]))
       .filter(({ method, url }) => method !== 'GET' && new RegExp(`/namespaces/${name}[/?]`).test(url))
+      .filter(({ url }) => !OF_MIRRORS.test(url))
       .map(({ method, url }) => `${method} ${url}`)
   }
 

@@ -18,6 +18,8 @@ export interface OnTarget extends Omit<DeliveryStatus, 'copy' | 'fingerprint'> {
   leaving?: boolean
   /** The copy's own counts, for a kind that has replicas. */
   replicas?: { ready: number; wanted: number }
+  /** What the target chose for a Service's ports. */
+  nodePorts?: { name?: string; port: number; protocol?: string; nodePort: number }[]
 }
 
 export interface Explanation {
@@ -41,6 +43,7 @@ function fromDelivery({ metadata, spec, status }: Delivery, generation: string):
     target: spec.target,
     ...outcome,
     replicas: copy?.replicas === undefined ? undefined : { ready, wanted: copy.replicas },
+    nodePorts: valueAt(copy, ['allocations', 'ports']) as OnTarget['nodePorts'],
   }
 }
 

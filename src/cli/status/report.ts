@@ -12,6 +12,10 @@ function noteOf({ phase, targetReady, leaving, message, reason }: OnTarget): str
   return notes.filter(Boolean).join('; ')
 }
 
+/** As `kubectl get service` writes them. */
+const nodePortsOf = ({ nodePorts }: OnTarget) =>
+  nodePorts?.map(({ port, nodePort, protocol = 'TCP' }) => `${port}:${nodePort}/${protocol}`).join(',')
+
 interface Column {
   heading: string
   cell(row: OnTarget): string | undefined
@@ -26,6 +30,7 @@ const COLUMNS: Column[] = [
   { heading: 'NAMESPACE', cell: (row) => row.namespace },
   { heading: 'SHARE', cell: (row) => row.share?.toString(), optional: true },
   { heading: 'READY', cell: ({ replicas }) => replicas && `${replicas.ready}/${replicas.wanted}` },
+  { heading: 'NODE PORTS', cell: nodePortsOf, optional: true },
   { heading: 'OVERRIDES', cell: (row) => row.overrides?.join(','), optional: true },
 ]
 

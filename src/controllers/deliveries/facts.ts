@@ -1,4 +1,5 @@
 import type { Assignment } from '../../../apis/cellplane/assignment.js'
+import { isLeftToOperator } from '../../../apis/cellplane/connections.js'
 import { isRemoval, type Delivery } from '../../../apis/cellplane/delivery.js'
 import { annotations, isSwitchedOn } from '../../../apis/cellplane/names.js'
 import type { KubeObject } from '../../../apis/meta.js'
@@ -81,7 +82,9 @@ export async function gatherFacts(client: LocalClient, subject: Subject, kind: K
   const isHomeless = !namespace || namespace.metadata.deletionTimestamp !== undefined
   const names = object ? wanted.map((it) => deliveryName(object, it.ref, it.namespace)) : []
   const going = isHomeless ? [] : deliveries.filter((it) => !isRemoval(it.spec) && !names.includes(it.metadata.name))
-  const neededBy = await findUsers(client, subject, going, object !== undefined && !object.metadata.deletionTimestamp)
+  // A copy that makes way for an operator's Secret goes even while it is in use.
+  const missed = going.filter((it) => !isLeftToOperator(object, targetRefOf(it).uid))
+  const neededBy = await findUsers(client, subject, missed, object !== undefined && !object.metadata.deletionTimestamp)
   const keepClaims = assignments.length > 0 ? assignments.some(({ status }) => !status.allowDataLoss) : undefined
   const placement = { keepClaims, rollout: rolloutOf(assignments), wanted, targets }
   return { kind, object, home, isHomeless, isReleased, deliveries, neededBy, ...placement, now: Date.now() }

@@ -1,6 +1,7 @@
 /** Which changes call for another look at which objects. */
 import type { Assignment, Member } from '../../../apis/cellplane/assignment.js'
 import type { Delivery } from '../../../apis/cellplane/delivery.js'
+import { hasMirrorLabel } from '../../../apis/cellplane/mirror.js'
 import { CLUSTER_SCOPED_HOME, COPIES_FINALIZER, ORPHAN_COPIES_FINALIZER } from '../../../apis/cellplane/names.js'
 import { isReady, type SyncTarget } from '../../../apis/workload/sync-target.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
@@ -140,6 +141,7 @@ export async function observeTriggers(context: ControllerContext, index: TargetI
   await context.observeStore(({ current }, key) => {
     const { cluster, group, resource, namespace, name } = key
     if (ignored.has(`${group}/${resource}`)) return
+    if (current && resource === 'pods' && group === '' && hasMirrorLabel(headerOf(current.value).labels)) return
     const home = isNamespace(key) ? name : namespace
     const isAssigned = home ? assignmentsIn.has(`${cluster}/${home}`) : namespacesIn.has(cluster)
     const deleting = current && headerOf(current.value).deleting ? metadataOfEntry(current) : undefined

@@ -1,3 +1,4 @@
+import { hasMirrorLabel, isMirror } from '../../../apis/cellplane/mirror.js'
 import type { Kind } from '../../registry/kind.js'
 import type { Controller, ControllerContext, Queue } from '../controller.js'
 
@@ -8,13 +9,15 @@ async function expire(context: ControllerContext, kind: Kind): Promise<void> {
     const address = { cluster, namespace, name }
     const object = await client.get(kind, address)
     const due = object && kind.expiresAt?.(object)
-    if (!object || due === undefined || object.metadata.deletionTimestamp) return
+    if (!object || due === undefined || object.metadata.deletionTimestamp || isMirror(object)) return
     if (due > Date.now()) return queue.addAfter(key, due - Date.now())
     const { uid, resourceVersion } = object.metadata
     await client.delete(kind, address, { preconditions: { uid, resourceVersion }, propagationPolicy: 'Background' })
   })
   await context.observe(kind, ({ cluster, namespace, name, current }) => {
-    if (current && kind.expiresAt?.(current.object) !== undefined) queue.add([cluster, namespace, name])
+    // A mirror lasts as long as its source.
+    if (!current || hasMirrorLabel(current.labels)) return
+    if (kind.expiresAt?.(current.object) !== undefined) queue.add([cluster, namespace, name])
   })
 }
 

@@ -1,5 +1,6 @@
 /** Pure: which of a namespace's targets get one object, and with how many replicas. */
 import type { Assignment, Member } from '../../../apis/cellplane/assignment.js'
+import { isLeftToOperator } from '../../../apis/cellplane/connections.js'
 import { annotations } from '../../../apis/cellplane/names.js'
 import type { KubeObject } from '../../../apis/meta.js'
 import type { Rollout } from '../../../apis/scheduling/placement.js'
@@ -120,6 +121,7 @@ export function sharesOf(
     wanted = rankedBy(wanted, (it) => unfitness(it).map((isSo) => (isSo ? 1 : 0))).slice(0, 1)
   }
 
+  wanted = wanted.filter(({ uid }) => !isLeftToOperator(object, uid))
   const replicas = dividedReplicas(kind, object, assignments)
   return rankedBy(wanted, ({ name, uid }) => [name, uid]).map((member) => {
     const { cluster, name, uid, role, held } = member

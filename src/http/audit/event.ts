@@ -30,7 +30,9 @@ const PARAMETERS = new Set([
   ...['allowWatchBookmarks', 'dryRun', 'fieldManager', 'fieldSelector', 'fieldValidation', 'force', 'labelSelector'],
   ...['gracePeriodSeconds', 'limit', 'propagationPolicy', 'resourceVersion', 'resourceVersionMatch'],
   ...['sendInitialEvents', 'timeout', 'timeoutSeconds', 'watch'],
+  ...['container', 'follow', 'previous', 'stdin', 'tty'],
 ])
+const STREAMS = ['attach', 'exec', 'log', 'portforward']
 /** Other failures may quote the request's body. */
 const CODES_WITH_MESSAGE = [401, 403, 429]
 
@@ -60,13 +62,18 @@ function locate(segments: string[]): ReturnType<typeof splitWorkspace> {
 }
 
 /** What a request asks for. */
-export function readRequest({ method, url }: Arrival) {
+function readRequest({ method, url }: Arrival) {
   const { segments, query } = readUrl(url)
   const { workspace, rest } = locate(segments)
   const path = parseResourcePath(rest)
   const shown = new URLSearchParams([...query].filter(([name]) => PARAMETERS.has(name))).toString()
   const requestURI = url.split('?', 1).join('') + (shown && `?${shown}`)
   return { workspace, path, requestURI, verb: path ? verbOf(method, path, query) : method.toLowerCase() }
+}
+
+export function isLongRunning(arrival: Arrival): boolean {
+  const { verb, path } = readRequest(arrival)
+  return verb === 'watch' || (path?.resource === 'pods' && STREAMS.includes(path.subresource ?? ''))
 }
 
 export function isHeartbeat({ url }: Arrival): boolean {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto'
 import type { FastifyReply, FastifyRequest } from 'fastify'
 import { messageOf } from '../../runtime/errors.js'
 import type { Logger } from '../../runtime/log.js'
-import { auditEvent, isHeartbeat, readRequest, type Findings } from './event.js'
+import { auditEvent, isHeartbeat, isLongRunning, type Findings } from './event.js'
 import { LogFile, type LogFileOptions } from './log-file.js'
 
 export type AuditOptions = LogFileOptions
@@ -36,8 +36,8 @@ function begin(file: LogFile, request: FastifyRequest, reply: FastifyReply): voi
   reply.raw.setHeader('audit-id', arrival.auditID)
   notebooks.set(request, (found) => {
     Object.assign(findings, found)
-    // A watch may not end for hours.
-    if (found.user && readRequest(arrival).verb === 'watch') record()
+    // It may not end for hours.
+    if (found.user && isLongRunning(arrival)) record()
   })
   reply.raw.once('close', () => {
     const code = reply.raw.headersSent ? reply.raw.statusCode : CLIENT_LEFT

@@ -11,12 +11,16 @@ import { Dispatcher, type QueueLimits } from './dispatcher.js'
 export interface RequestLimits extends QueueLimits {
   /** Open watches of one share. */
   watches: number
+  /** Requests of one share that are open through tunnels. */
+  streams: number
 }
 
 /** One request's claim on the server. */
 export interface Turn {
   /** Resolves when the work may start, and throws a 429 if it may not. `cluster` is the workspace that pays. */
   take(cluster: string, verb: string): Promise<void>
+  /** Trades the seat for a place among the share's open streams, and throws a 429 if there is none. */
+  stream(): void
   end(): void
 }
 
@@ -28,6 +32,7 @@ const DEFAULTS: RequestLimits = {
   queueBytes: 128 << 20,
   waitMs: 15_000,
   watches: 10_000,
+  streams: 250,
 }
 
 /** It needs two, and more only while the hub has yet to notice that earlier connections are dead. */
@@ -52,7 +57,7 @@ async function shareOf({ store }: Registry, asker: Asker, cluster: string, verb:
 export class Fairness {
   readonly #limits: RequestLimits
   readonly #dispatcher: Dispatcher
-  readonly #watches = new Map<string, number>()
+  readonly #open = new Map<string, number>()
 
   constructor(limits: Partial<RequestLimits> = {}) {
     const given = Object.entries(limits).filter(([, value]) => value !== undefined)
@@ -61,34 +66,45 @@ export class Fairness {
   }
 
   turnOf(registry: Registry, asker: Asker): Turn {
+    let share: string | undefined
     let release: (() => void) | undefined
+    const end = () => {
+      release?.()
+      release = undefined
+    }
     return {
       take: async (cluster, verb) => {
-        release ??= await this.#admit(registry, asker, cluster, verb)
+        if (share !== undefined) return
+        share = await shareOf(registry, asker, cluster, verb)
+        release = await this.#admit(asker, share, verb)
       },
-      end: () => release?.(),
+      stream: () => {
+        end()
+        release = this.#count('streams', share ?? '', this.#limits.streams)
+      },
+      end,
     }
   }
 
-  async #admit(registry: Registry, asker: Asker, cluster: string, verb: string): Promise<() => void> {
+  async #admit(asker: Asker, share: string, verb: string): Promise<() => void> {
     const name = nameOf(asker)
-    const share = await shareOf(registry, asker, cluster, verb)
     const leave = await this.#dispatcher.enter(share, name, (asker.request.body as Buffer | undefined)?.length ?? 0)
     if (verb !== 'watch') return leave
     leave()
     return asker.user.target
-      ? this.#countWatch(name, WATCHES_OF_A_SYNCER)
-      : this.#countWatch(share, this.#limits.watches)
+      ? this.#count('watches', name, WATCHES_OF_A_SYNCER)
+      : this.#count('watches', share, this.#limits.watches)
   }
 
-  #countWatch(share: string, watches: number): () => void {
-    const open = this.#watches.get(share) ?? 0
-    if (open >= watches) throw errors.tooManyRequests(`too many watches: at most ${watches} may be open`)
-    this.#watches.set(share, open + 1)
+  #count(what: 'watches' | 'streams', share: string, most: number): () => void {
+    const key = `${what}/${share}`
+    const open = this.#open.get(key) ?? 0
+    if (open >= most) throw errors.tooManyRequests(`too many ${what}: at most ${most} may be open`)
+    this.#open.set(key, open + 1)
     return () => {
-      const left = (this.#watches.get(share) ?? 1) - 1
-      if (left > 0) this.#watches.set(share, left)
-      else this.#watches.delete(share)
+      const left = (this.#open.get(key) ?? 1) - 1
+      if (left > 0) this.#open.set(key, left)
+      else this.#open.delete(key)
     }
   }
 }

@@ -1,6 +1,7 @@
 /** `/services/syncer/<cluster>/<target>/<uid>`: one target's share of the hub, and nothing else. */
 import type { Delivery } from '../../../apis/cellplane/delivery.js'
-import { labels } from '../../../apis/cellplane/names.js'
+import { MIRRORED_RESOURCES } from '../../../apis/cellplane/mirror.js'
+import { GROUP, labels } from '../../../apis/cellplane/names.js'
 import { apiVersionOfOffer, CLUSTER_UID_HEADER, syncerPaths } from '../../../apis/cellplane/syncer-protocol.js'
 import { PATH_ANNOTATION } from '../../../apis/tenancy/workspace.js'
 import {
@@ -12,11 +13,12 @@ import {
 } from '../../../apis/workload/sync-target.js'
 import { shapeOf } from '../../../schemas/shape.js'
 import { findApi, storageApi } from '../../registry/api.js'
+import type { Address } from '../../registry/keys.js'
 import type { Kind } from '../../registry/kind.js'
+import { mirroredKinds } from '../../registry/kinds/mirrored.js'
 import { deliveryKind } from '../../registry/kinds/own/delivery.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { list } from '../../registry/listing.js'
-import type { TargetIndex } from '../../registry/orders/target-index.js'
 import type { Stored } from '../../registry/stored.js'
 import { labelRouter } from '../../registry/watching.js'
 import { errors } from '../../runtime/errors.js'
@@ -24,10 +26,14 @@ import { readObject } from '../body.js'
 import type { Exchange, Service } from '../exchange.js'
 import { listOptions } from '../options.js'
 import { sendJson, sendList } from '../responses.js'
+import type { Switchboard } from '../tunnel/switchboard.js'
+import { announceCalls, answerCall } from '../tunnel/syncer-side.js'
 import { isSet, parseResourcePath, splitWorkspace } from '../url.js'
 import { wholeView, withWorkspace } from '../views.js'
 import { streamWatch } from '../watch-stream.js'
-import { readOrderReport, readStampRequest, readTargetReport } from './messages.js'
+import { pulledName, recordPull } from './connections.js'
+import { readOrderReport, readPullReport, readStampRequest, readTargetReport } from './messages.js'
+import { deleteMirror, putMirror, serveMirrors, type MirrorParts } from './mirrors.js'
 import { confirmRemoval, orderOf, recordOrderReport } from './orders.js'
 import { nextStamp } from './stamps.js'
 import { checkCluster, recordTargetReport, renewLease, type ReportKeepers } from './target-reports.js'
@@ -40,9 +46,9 @@ export interface SyncerTimers {
   silenceMs: number
 }
 
-export interface EndpointParts extends ReportKeepers {
+export interface EndpointParts extends ReportKeepers, MirrorParts {
   timers: SyncerTimers
-  index: TargetIndex
+  switchboard: Switchboard
   kindOfOffer(this: void, cluster: string, offer: SyncedResource): Promise<Kind | undefined>
 }
 
@@ -94,6 +100,8 @@ const routes = new Map<string, (call: SyncerCall) => Promise<void>>([
   [`GET ${syncerPaths.target}`, serveTarget],
   [`GET ${syncerPaths.orders}`, serveOrders],
   [`GET ${syncerPaths.shapes}`, serveShape],
+  [`GET ${syncerPaths.calls}`, announceCalls],
+  [`GET ${syncerPaths.answers}`, answerCall],
   [
     `POST ${syncerPaths.reports}`,
     async ({ exchange, target, object, ...keepers }) => {
@@ -120,19 +128,41 @@ const routes = new Map<string, (call: SyncerCall) => Promise<void>>([
   ],
 ])
 
-async function answerOrder({ exchange, client, target }: SyncerCall, segments: string[], route: string): Promise<void> {
+type ObjectRoute = (call: SyncerCall, address: Address) => Promise<object | void>
+
+const bodyOf = async ({ exchange }: SyncerCall) => (await readObject(exchange)).value
+
+/** By method, resource and subresource: the routes about one Delivery or mirror. */
+const objectRoutes = new Map<string, ObjectRoute>([
+  [
+    'PUT deliveries/status',
+    async (call, at) => recordOrderReport(call.client, call.target, at, await readOrderReport(await bodyOf(call))),
+  ],
+  [
+    'PUT deliveries/connection',
+    async (call, at) => recordPull(call.client, call.target, at, await readPullReport(await bodyOf(call))),
+  ],
+  ['GET deliveries/connection', ({ client, target }, at) => pulledName(client, target, at)],
+  [
+    'DELETE deliveries/',
+    ({ client, target, exchange }, at) => confirmRemoval(client, target, at, exchange.query.get('uid')),
+  ],
+])
+
+for (const resource of MIRRORED_RESOURCES) {
+  const kind = mirroredKinds[resource]
+  routes.set(`GET ${syncerPaths.mirrors(resource)}`, (call) => serveMirrors(call, kind))
+  objectRoutes.set(`PUT deliveries/${resource}`, (call, at) => putMirror(call, kind, at))
+  objectRoutes.set(`DELETE mirrors/${resource}`, (call, at) => deleteMirror(call, kind, at))
+}
+
+async function answerAboutObject(call: SyncerCall, segments: string[]): Promise<void> {
+  const { exchange } = call
   const { workspace: cluster, rest } = splitWorkspace(segments)
-  const { namespace = '', name = '' } = parseResourcePath(rest) ?? {}
-  const address = { cluster, namespace, name }
-  const path = syncerPaths.order(cluster, namespace, name)
-  if (route === `PUT ${path}/status`) {
-    await recordOrderReport(client, target, address, await readOrderReport((await readObject(exchange)).value))
-  } else if (route === `DELETE ${path}`) {
-    await confirmRemoval(client, target, address, exchange.query.get('uid'))
-  } else {
-    throw errors.noSuchRoute()
-  }
-  sendJson(exchange, 200, {})
+  const { group, namespace, name, resource, subresource = '' } = parseResourcePath(rest) ?? {}
+  const route = objectRoutes.get(`${exchange.request.method} ${resource}/${subresource}`)
+  if (!route || group !== GROUP || !namespace || !name) throw errors.noSuchRoute()
+  sendJson(exchange, 200, (await route(call, { cluster, namespace, name })) ?? {})
 }
 
 export function syncerEndpoint(parts: EndpointParts): Service {
@@ -151,6 +181,6 @@ export function syncerEndpoint(parts: EndpointParts): Service {
     if (typeof claimed === 'string') await checkCluster(client, target, object.status?.clusterUID, claimed)
 
     const call = { ...parts, exchange, target, object }
-    await (routes.get(route)?.(call) ?? answerOrder(call, segments, route))
+    await (routes.get(route)?.(call) ?? answerAboutObject(call, segments))
   }
 }

@@ -1,8 +1,10 @@
 /** Checks what a syncer sends. Its word is good for its own target only, and is not trusted to be well formed. */
 import type { ValidateFunction } from 'ajv'
+import type { MirrorReport } from '../../../apis/cellplane/mirror.js'
 import {
   MOST_NAMED,
   type OrderReport,
+  type PullReport,
   type StampRequest,
   type TargetReport,
 } from '../../../apis/cellplane/syncer-protocol.js'
@@ -78,6 +80,38 @@ function reader<T>(name: string, schema: object): (body: unknown) => Promise<T> 
 
 export const readTargetReport = reader<TargetReport>('TargetReport', targetReport)
 export const readOrderReport = reader<OrderReport>('OrderReport', orderReport)
+export const readPullReport = reader<PullReport>(
+  'PullReport',
+  struct({ uid: text, name: text, problem: text, details: struct({ type: text, data: map({ type: 'string' }) }) }, [
+    'uid',
+    'name',
+  ]),
+)
+const identifier = { ...text, minLength: 1, maxLength: 253, pattern: '^[^/]+$' }
+const closed = (properties: object, required?: string[]) => ({
+  ...struct(properties, required),
+  additionalProperties: false,
+})
+const mirrored = closed({ resource: { enum: ['jobs', 'pods'] }, name: identifier, uid: identifier }, [
+  'resource',
+  'name',
+  'uid',
+])
+export const readMirrorReport = reader<MirrorReport>(
+  'MirrorReport',
+  struct(
+    {
+      uid: text,
+      object: struct(
+        { metadata: struct({ name: identifier, uid: identifier, resourceVersion: identifier }, ['name', 'uid']) },
+        ['metadata'],
+      ),
+      parent: closed({ mirrored, revision: { type: 'string', pattern: '^[0-9a-f]{1,16}$' } }),
+      deletionRefused: text,
+    },
+    ['uid', 'object', 'parent'],
+  ),
+)
 export const readStampRequest = reader<StampRequest>(
   'StampRequest',
   struct({ newest: count, takeOver: text }, ['newest']),

@@ -3,10 +3,14 @@ import { deliveryController } from '../../controllers/deliveries/index.js'
 import { recordImports } from '../../controllers/exports/imports.js'
 import { kindOfOffer } from '../../controllers/exports/syncable.js'
 import { targetController } from '../../controllers/targets/index.js'
+import { mirrorController } from '../../controllers/mirrors/index.js'
+import { recordMirror } from '../../controllers/mirrors/keep.js'
+import { revisionController } from '../../controllers/revisions/index.js'
 import { shapeController } from '../../controllers/targets/shapes.js'
 import { standstillController } from '../../controllers/targets/standstill.js'
 import { syncerEndpoint } from '../../http/syncer/endpoint.js'
 import { openDeliveriesAction, tokenAction } from '../../http/syncer/target-actions.js'
+import { Switchboard } from '../../http/tunnel/switchboard.js'
 import {
   clusterShapeKind,
   deliveryBodyKind,
@@ -19,6 +23,7 @@ import { LocalClient } from '../../registry/local-client.js'
 import { ShapeShelf } from '../../registry/orders/shape-shelf.js'
 import { TargetIndex } from '../../registry/orders/target-index.js'
 import type { Feature } from '../feature.js'
+import { tunnelActions } from '../tunnel.js'
 
 export const deliveries: Feature = {
   kinds: [syncTargetKind, deliveryKind, deliveryBodyKind, clusterShapeKind, stampCounterKind, fieldReportKind],
@@ -26,8 +31,11 @@ export const deliveries: Feature = {
     const { client, registry, identity, tokens, url, timers } = context
     const index = new TargetIndex(registry.store)
     const shapes = new ShapeShelf(client)
+    const switchboard = new Switchboard(timers.silenceMs)
     return {
       controllers: [
+        mirrorController(index),
+        revisionController,
         targetController(url, timers.silenceMs),
         standstillController(index),
         shapeController(shapes),
@@ -40,6 +48,8 @@ export const deliveries: Feature = {
           timers,
           index,
           shapes,
+          switchboard,
+          recordMirror: (about, report) => recordMirror(client, about, report),
           recordImports: (ref, imports) => recordImports(client, ref, imports),
           kindOfOffer: (cluster, offer) => kindOfOffer(client, cluster, offer),
         }),
@@ -47,6 +57,7 @@ export const deliveries: Feature = {
       actions: [
         tokenAction(client, tokens, { url, certificateAuthority: identity.authority.certificate }),
         openDeliveriesAction(client, index),
+        ...tunnelActions(client, switchboard),
       ],
     }
   },

@@ -4,7 +4,7 @@ import { labels } from '../../../apis/cellplane/names.js'
 import { SetMap } from '../../runtime/set-map.js'
 import { storageApi } from '../api.js'
 import { decodeContinue, encodeContinue } from '../continue-token.js'
-import { prefixOf } from '../keys.js'
+import { prefixOf, type Scope } from '../keys.js'
 import { deliveryKind } from '../kinds/own/delivery.js'
 import { list, revisionError, type Listing, type ListQuery } from '../listing.js'
 import type { Registry } from '../registry.js'
@@ -34,6 +34,15 @@ export class TargetIndex {
 
   async *deliveriesOn(targetUID: string): AsyncGenerator<Stored<Delivery>> {
     for await (const page of this.list(targetUID)) yield* page as Stored<Delivery>[]
+  }
+
+  /** Those that hold any of its Deliveries. */
+  async namespacesOn(targetUID: string): Promise<Required<Scope>[]> {
+    const { keys } = await this.#snapshot(targetUID)
+    return [...new Set(keys.map((key) => key.slice(0, key.lastIndexOf('/'))))].map((scope) => {
+      const [cluster = '', namespace = ''] = scope.split('/')
+      return { cluster, namespace }
+    })
   }
 
   async *#pages(targetUID: string, query: ListQuery, metadata: Listing['metadata']): AsyncGenerator<Stored[]> {

@@ -4,6 +4,7 @@ import { ApiClient } from '../../../src/runtime/client.js'
 import { Informer } from '../../../src/runtime/informer.js'
 import { jsonEqual } from '../../../src/runtime/json.js'
 import { WorkQueue } from '../../../src/runtime/work-queue.js'
+import { startKubeletServer } from './server.js'
 import { statusOf } from './status.js'
 
 const TAINT = { key: 'stand-in', effect: 'NoSchedule' }
@@ -35,15 +36,16 @@ async function registerNode(client, name, port) {
 }
 
 /**
- * Runs until the test ends. `namespaces` also cover the names that isolation gives them, and `port` is where the API
- * server looks for logs and exec. What a Pod does is in `status.ts`; one whose image has `stuck` never finishes going.
+ * Runs until the test ends. `namespaces` also cover the names that isolation gives them. What a Pod does is in
+ * `status.ts`; one whose image has `stuck` never finishes going.
  */
-export async function startKubelet(t, cluster, { namespaces, port = 1 }) {
+export async function startKubelet(t, cluster, namespaces) {
+  const server = await startKubeletServer()
   const node = `node-${randomUUID().slice(0, 8)}`
   const credentials = async () => ({ ca: cluster.ca, headers: { authorization: `Bearer ${cluster.token}` } })
   const client = new ApiClient({ server: cluster.url, credentials })
   const isOurs = (namespace) => namespaces.some((it) => new RegExp(`^${it}(-[0-9a-f]{8})?$`).test(namespace))
-  const unregister = await registerNode(client, node, port)
+  const unregister = await registerNode(client, node, server.port)
 
   function announce({ metadata: { name, namespace, uid } }, { containerStatuses: [first] }) {
     const now = new Date().toISOString()
@@ -86,8 +88,9 @@ export async function startKubelet(t, cluster, { namespaces, port = 1 }) {
   })
   t.teardown(async () => {
     await Promise.all([pods.stop(), queue.stop()])
+    server.stop()
     await unregister()
     await client.close()
   })
-  return { node, podAt: (namespace, name) => pods.items.get(pathOf({ metadata: { namespace, name } })) }
+  return { ...server, node }
 }

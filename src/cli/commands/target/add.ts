@@ -15,6 +15,7 @@ interface AddFlags extends SyncerFiles {
   label?: Pair[]
   export?: string[]
   importApi?: GroupResource[]
+  tunnel?: boolean
 }
 
 type Exports = SyncTarget['spec']['supportedAPIExports']
@@ -44,6 +45,7 @@ async function createOrUpdate(hub: HubClient, name: string, flags: AddFlags) {
       cells: flags.cell && Object.fromEntries(flags.cell),
       supportedAPIExports: flags.export && withExports(hub, old?.spec.supportedAPIExports ?? [], flags.export),
       importedAPIs: flags.importApi && withImports(old?.spec.importedAPIs ?? [], flags.importApi),
+      disableTunnel: flags.tunnel === undefined ? undefined : !flags.tunnel,
     },
   }
   if (!old) return { target: await hub.create(syncTargets, name, content), outcome: 'created' }
@@ -75,7 +77,7 @@ async function placementStep(hub: HubClient): Promise<string[]> {
 async function add(hub: HubClient, name: string, flags: AddFlags): Promise<Result> {
   await checkSyncerFiles(hub, flags)
   const { target, outcome } = await createOrUpdate(hub, name, flags)
-  const mayNeedRights = outcome === 'updated' && Boolean(flags.export ?? flags.importApi)
+  const mayNeedRights = outcome === 'updated' && Boolean(flags.export ?? flags.importApi ?? flags.tunnel)
   const next =
     flags.syncerKubeconfig || flags.manifest
       ? await writeSyncerFiles(hub, name, flags)
@@ -98,6 +100,8 @@ export function addAdd(target: CliCommand): void {
       "serve and sync one of the cluster's custom resources (repeatable)",
       repeated(customResource),
     )
+    .option('--tunnel', "let logs, exec and port-forward reach the cluster's Pods (the default)")
+    .option('--no-tunnel', 'switch that off')
     .examples(
       'target add edge-1 --cell network=vpc-1 --syncer-kubeconfig edge-1-syncer.kubeconfig',
       'target add edge-1 --manifest edge-1-syncer.yaml --image registry.example.com/cellplane:0.1',

@@ -83,6 +83,7 @@ export const eventKind: Kind<Event> = {
   createOnUpdate: true,
   nameProblems: pathSegmentProblems,
   expiresAt,
+  mirrors: {},
   columns,
   selectable: [...selectable('involvedObject', 'reportingComponent'), { name: 'source', value: componentOf }],
 }

@@ -7,6 +7,7 @@ import { RBAC_GROUP, type ClusterRole, type Rule } from './roles.js'
 const WRITE = ['create', 'delete', 'deletecollection', 'patch', 'update']
 const WORKLOADS = ['daemonsets', 'deployments', 'replicasets', 'statefulsets']
 const SCALES = ['deployments/scale', 'replicasets/scale', 'statefulsets/scale']
+const INTO_PODS = ['pods/attach', 'pods/exec', 'pods/portforward']
 const PUBLIC_PATHS = ['/healthz', '/livez', '/readyz', '/version', '/version/']
 
 const withStatus = (...resources: string[]) => resources.flatMap((resource) => [resource, `${resource}/status`])
@@ -16,7 +17,7 @@ const allow = (verbs: string[], byGroup: Record<string, string[]>): Rule[] =>
 
 const viewRules = allow(READ, {
   '': [
-    ...['configmaps', 'endpoints', 'events', 'limitranges', 'replicationcontrollers', 'serviceaccounts'],
+    ...['configmaps', 'endpoints', 'events', 'limitranges', 'pods/log', 'replicationcontrollers', 'serviceaccounts'],
     ...withStatus('namespaces', 'persistentvolumeclaims', 'pods', 'resourcequotas', 'services'),
   ],
   apps: ['controllerrevisions', ...withStatus(...WORKLOADS), ...SCALES],
@@ -37,6 +38,7 @@ const viewRules = allow(READ, {
 const editRules = [
   // An Override's patch may hold a Secret's data.
   ...allow([...READ, ...WRITE], { '': ['secrets'], 'cellplane.dev': ['overrides'], 'coordination.k8s.io': ['leases'] }),
+  ...allow([...READ, ...WRITE], { '': INTO_PODS }),
   ...allow(['impersonate'], { '': ['serviceaccounts'] }),
   ...allow(['create'], { '': ['serviceaccounts/token'] }),
   ...allow(WRITE, {

@@ -19,6 +19,7 @@ import {
 import { defaultPodSpec } from './pod-spec/defaults.js'
 import { referencesOf } from './pod-spec/references.js'
 import { invalidIf } from './pod-spec/rules.js'
+import { REVISION_ANNOTATION, templateHash } from './revision.js'
 import { addUpDeployment, isDeploymentReady } from './status/deployment.js'
 import type { Deployment } from './types.js'
 
@@ -112,8 +113,9 @@ export const deploymentKind: Kind<Deployment> = {
   warnings: (deployment, old) => [...(old ? [] : nameWarnings(deployment)), ...templateWarnings(deployment, old)],
   sync: {
     prepare({ metadata }) {
-      delete metadata.annotations?.['deployment.kubernetes.io/revision']
+      delete metadata.annotations?.[REVISION_ANNOTATION]
     },
+    revisionOf: templateHash,
     defaulted: defaultedInTemplate,
     addUp: addUpDeployment,
     isReady: isDeploymentReady,

@@ -1,3 +1,4 @@
+import { whyMirrorStays } from '../../../../apis/cellplane/mirror.js'
 import { isTrue } from '../../../runtime/conditions.js'
 import { humanDuration } from '../../../runtime/duration.js'
 import { builtInVersion } from '../../built-in-version.js'
@@ -73,7 +74,9 @@ export const jobKind: Kind<Job> = {
   validate: validateJob,
   validateStatus: validateJobStatus,
   warnings: (job, old) => [...(old ? [] : nameWarnings(job)), ...templateWarnings(job, old)],
+  mirrors: { deletesSource: true },
   sync: {
+    staysOnHub: whyMirrorStays,
     prepare(job) {
       removeGeneratedSelector(job)
       // A target that cleaned up by itself could do so before the hub has the result.

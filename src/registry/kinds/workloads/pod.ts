@@ -1,10 +1,11 @@
+import { whyMirrorStays } from '../../../../apis/cellplane/mirror.js'
 import { condition } from '../../../runtime/conditions.js'
 import { builtInVersion } from '../../built-in-version.js'
 import type { Kind, SelectableField } from '../../kind.js'
 import { nameWarnings } from './controller.js'
 import { hasEnded, podColumns, podIp } from './pod/columns.js'
 import { defaultRequests, qosClassOf } from './pod/resources.js'
-import { validatePod, validatePodStatus } from './pod/validate.js'
+import { validateDebugging, validatePod, validatePodStatus } from './pod/validate.js'
 import { copyAnnotatedProfiles } from './pod-spec/app-armor.js'
 import { defaultedInPod } from './pod-spec/defaulted.js'
 import { defaultPodSpec } from './pod-spec/defaults.js'
@@ -13,7 +14,7 @@ import { mergeLabelKeys, unmergeLabelKeys } from './pod-spec/label-keys.js'
 import { referencesOf } from './pod-spec/references.js'
 import { containersOf } from './pod-spec/walk.js'
 import { podWarnings } from './pod-spec/warnings.js'
-import { addUpPod, isPodReady } from './status/pod.js'
+import { addUpPod, doubtPod, isPodReady } from './status/pod.js'
 import type { Pod } from './types.js'
 
 function defaults({ spec, status }: Pod): void {
@@ -71,11 +72,18 @@ export const podKind: Kind<Pod> = {
   defaults,
   prepareCreate,
   prepareUpdate: ({ spec }) => dropGatedFields(spec),
-  validate: validatePod,
+  validate: (pod, old, subresource) =>
+    old && subresource === 'ephemeralcontainers' ? validateDebugging(pod, old) : validatePod(pod, old),
   validateStatus: validatePodStatus,
   warnings: (pod, old) => (old ? [] : [...nameWarnings(pod, "the Pod's hostname"), ...podWarnings(pod, '')]),
+  mirrors: { deletesSource: true, doubt: doubtPod },
   sync: {
-    prepare: unmergeLabelKeys,
+    staysOnHub: whyMirrorStays,
+    prepare(pod) {
+      unmergeLabelKeys(pod)
+      // They reach the one copy through its tunnel.
+      delete pod.spec.ephemeralContainers
+    },
     defaulted: (pod) => defaultedInPod(pod, 'spec'),
     addUp: addUpPod,
     isReady: isPodReady,

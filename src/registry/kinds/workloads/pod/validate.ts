@@ -96,6 +96,16 @@ export const validatePod = ({ metadata, spec }: Pod, old?: Pod): FieldError[] =>
     : [...validateNew(spec), ...validateProfileAgreement(metadata.annotations, spec, 'spec')]),
 ]
 
+/** What is wrong with a new container is for the Pod's cluster to say. */
+export const validateDebugging = ({ spec }: Pod, old: Pod): FieldError[] => [
+  ...each(spec.ephemeralContainers, 'spec.ephemeralContainers', ({ name }, at) => present(name, `${at}.name`)),
+  ...(old.spec.ephemeralContainers ?? []).flatMap((known) => {
+    const next = spec.ephemeralContainers?.find(({ name }) => name === known.name)
+    const why = `existing ephemeral containers "${known.name}" may not be ${next ? 'changed' : 'removed'}`
+    return forbiddenIf(!jsonEqual(next, known), 'spec.ephemeralContainers', why)
+  }),
+]
+
 /** Containers may come back to life here, unlike on a cluster: the status stands for copies that come and go. */
 export const validatePodStatus = ({ status = {} }: Pod, old: Pod): FieldError[] => [
   ...each(status.conditions, 'status.conditions', ({ type }, at) =>

@@ -52,3 +52,16 @@ export function addUpPod(pod: Pod, copies: readonly Copy<Pod>[]): Status {
     qosClass: pod.status?.qosClass,
   }
 }
+
+/** What a Pod that has ended came to stays true. */
+export function doubtPod({ status }: Pod, message: string): boolean {
+  if (!status || status.phase === 'Succeeded' || status.phase === 'Failed') return false
+  Object.assign(status, { phase: 'Unknown', reason: undefined, message })
+  for (const found of status.conditions ?? []) {
+    if (found.type.endsWith('Ready')) Object.assign(found, { status: 'Unknown', reason: 'TargetNotReady', message })
+  }
+  // `kubectl get` would show a container's state rather than the phase.
+  status.initContainerStatuses = undefined
+  for (const container of status.containerStatuses ?? []) Object.assign(container, { ready: false, state: {} })
+  return true
+}

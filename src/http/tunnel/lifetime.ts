@@ -1,0 +1,14 @@
+import type { Exchange } from '../exchange.js'
+
+/** A signal that aborts once the client has left or lost its access, or the server shuts down. */
+export async function lifetimeOf({ request, reply, session, closing }: Exchange): Promise<AbortSignal> {
+  const stop = new AbortController()
+  const end = () => stop.abort()
+  const { signal } = stop
+  reply.raw.once('close', end)
+  closing.addEventListener('abort', end, { signal })
+  const untilConfirmed = session.follow(signal, end)
+  await untilConfirmed()
+  if (closing.aborted || request.raw.socket.destroyed) end()
+  return signal
+}

@@ -1,0 +1,2 @@
+image: web:1
+hookImage: done
