@@ -1,13 +1,16 @@
 import type { TargetReport } from '../apis/cellplane/syncer-protocol.js'
+import { Classifiers } from './classifiers/classifiers.js'
 import { ClusterWatches } from './cluster/watches.js'
 import { ConnectionPuller } from './connections/puller.js'
 import { Custody, type CustodySource } from './custody/custody.js'
 import { Strays } from './custody/strays.js'
 import { FieldProber } from './fields/prober.js'
+import { Lookups } from './lookups/lookups.js'
 import { Mirrors } from './mirrors/mirrors.js'
 import type { Negotiator } from './negotiation/negotiator.js'
 import { OrderBook, type HeldOrder } from './orders/book.js'
 import { OrderWorker } from './orders/worker.js'
+import type { SideJob } from './side-job.js'
 import type { Surroundings } from './surroundings.js'
 import type { Target } from './target.js'
 import { Tunnel } from './tunnel/tunnel.js'
@@ -19,6 +22,8 @@ export interface WorkOptions {
   refresh: () => void
 }
 
+const SIDE_JOBS = [Tunnel, ConnectionPuller, Mirrors, Lookups, Classifiers]
+
 const isForbidden = (order: HeldOrder | undefined) => order?.status.reason === 'Forbidden'
 
 /** The parts that need to know the target, and what each tells the others. */
@@ -29,9 +34,7 @@ export class Work {
   readonly #prober: FieldProber
   readonly #custody: Custody
   readonly #strays: Strays
-  readonly #tunnel: Tunnel
-  readonly #puller: ConnectionPuller
-  readonly #mirrors: Mirrors
+  readonly #sideJobs: SideJob[]
 
   constructor(
     around: Surroundings,
@@ -72,27 +75,24 @@ export class Work {
     }
     this.#custody = new Custody(context, source)
     this.#strays = new Strays(context, this.#custody, source)
-    this.#tunnel = new Tunnel(context, () => this.target.paused)
-    this.#puller = new ConnectionPuller(context)
-    this.#mirrors = new Mirrors({
+    const beside = {
       ...context,
+      custody: this.#custody,
+      target: () => this.target,
       knowsOrders: () => this.worker.orders.listed,
-      mayWriteToCluster: () => !this.#custody.isPaused && !this.#custody.isUndecided,
-    })
+    }
+    this.#sideJobs = SIDE_JOBS.map((Job) => new Job(beside))
     this.worker = new OrderWorker(
       { ...context, prober: this.#prober, custody: this.#custody },
       {
         orderChanged: (next, previous) => {
-          this.#puller.noteOrder(next, previous)
-          this.#mirrors.noteOrder(next, previous)
+          for (const job of this.#sideJobs) job.noteOrder?.(next, previous)
           if (next?.generation !== previous?.generation) this.#noteChange()
           if (isForbidden(next) || isForbidden(previous)) refresh()
         },
         contactMade: () => {
           this.#custody.noteContact()
-          this.#followTunnel()
-          this.#puller.revisit()
-          this.#mirrors.revisit()
+          for (const job of this.#sideJobs) job.revisit?.()
           this.#strays.noteChange()
           refresh()
         },
@@ -110,7 +110,7 @@ export class Work {
     const wasPaused = this.target.paused
     this.target = target
     if (wasPaused !== target.paused) this.#revisit()
-    this.#followTunnel()
+    for (const job of this.#sideJobs) job.noteTarget?.()
     this.#noteChange()
   }
 
@@ -135,18 +135,13 @@ export class Work {
   }
 
   async stop(): Promise<void> {
-    const parts = [this.worker, this.watches, this.#custody, this.#strays, this.#tunnel, this.#puller, this.#mirrors]
+    const parts = [this.worker, this.watches, this.#custody, this.#strays, ...this.#sideJobs]
     await Promise.all(parts.map((part) => part.stop()))
-  }
-
-  /** Calls are judged by the orders, so they wait for those. */
-  #followTunnel(): void {
-    this.#tunnel.switch(this.target.hasTunnel && this.worker.orders.listed)
   }
 
   #revisit(): void {
     this.worker.revisit()
-    this.#mirrors.revisit()
+    for (const job of this.#sideJobs) job.revisit?.()
   }
 
   #noteChange(): void {

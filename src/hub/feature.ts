@@ -1,6 +1,6 @@
 import type { Controller } from '../controllers/controller.js'
 import type { Action, Service } from '../http/exchange.js'
-import type { SyncerTimers } from '../http/syncer/endpoint.js'
+import type { SyncerRoutes, SyncerTimers } from '../http/syncer/endpoint.js'
 import type { KindSource } from '../registry/catalog.js'
 import type { Kind } from '../registry/kind.js'
 import type { LocalClient } from '../registry/local-client.js'
@@ -12,6 +12,8 @@ export interface FeatureContext extends Foundation {
   client: LocalClient
   options: HubOptions
   timers: SyncerTimers
+  /** A feature adds to these what it serves to syncers. */
+  syncerRoutes: SyncerRoutes
 }
 
 export interface Parts {

@@ -3,10 +3,13 @@ import { builtInKinds } from '../registry/kinds/index.js'
 import { LocalClient } from '../registry/local-client.js'
 import { startApiServer, type ApiServer, type ServerOptions } from './api-server.js'
 import { access } from './features/access.js'
+import { classifiers } from './features/classifiers.js'
 import { connections } from './features/connections.js'
 import { deliveries } from './features/deliveries.js'
 import { apiExports } from './features/exports.js'
+import { graphs } from './features/graphs.js'
 import { guards } from './features/guards.js'
+import { nested } from './features/nested.js'
 import { render } from './features/render.js'
 import { scheduling } from './features/scheduling.js'
 
@@ -18,7 +21,7 @@ export type Hub = ApiServer
 
 const DEFAULT_TIMERS: SyncerTimers = { heartbeatMs: 10_000, silenceMs: 40_000 }
 
-const features = [access, guards, apiExports, scheduling, deliveries, render, connections]
+const features = [access, guards, apiExports, scheduling, deliveries, render, connections, graphs, classifiers, nested]
 
 /** What every workspace of a hub has. */
 export const hubKinds = [...builtInKinds, ...features.flatMap(({ kinds }) => kinds)]
@@ -31,7 +34,8 @@ export function startHub(options: HubOptions): Promise<Hub> {
     release: '1.34',
     kinds: hubKinds,
     extend(foundation) {
-      const context = { ...foundation, options, timers, client: new LocalClient(foundation.registry, 'cellplane') }
+      const client = new LocalClient(foundation.registry, 'cellplane')
+      const context = { ...foundation, options, timers, client, syncerRoutes: new Map() }
       const parts = features.map((feature) => feature.assemble(context))
       return {
         controllers: parts.flatMap(({ controllers = [] }) => controllers),

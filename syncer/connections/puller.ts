@@ -12,14 +12,13 @@ import { summarize } from '../cluster/copy.js'
 import { cachedCopy } from '../cluster/watches.js'
 import type { Endpoint } from '../negotiation/discovery.js'
 import type { HeldOrder } from '../orders/book.js'
-import { addressOf, type OrderContext } from '../orders/context.js'
+import { addressOf } from '../orders/context.js'
 import { isOurs } from '../orders/standing.js'
+import type { SideJob, SideJobContext } from '../side-job.js'
 import { judgeSecret } from './judge.js'
 
 const SECRETS: Endpoint = { apiVersion: 'v1', resource: 'secrets', kind: 'Secret', namespaced: true }
 const ACTIVITY = 'pulling a connection Secret'
-
-type Context = Omit<OrderContext, 'prober' | 'custody'>
 
 interface NamespaceWatch {
   informer: Informer<KubeObject, { name: string; resourceVersion?: string }>
@@ -36,12 +35,12 @@ const mayHaveSecret = ({ spec, body }: HeldOrder): boolean =>
 const termsOf = (order: HeldOrder | undefined) => [order?.generation, order?.status.copy?.uid]
 
 /** Sends the hub what operators write for copies. Watches Secrets only in namespaces where an order asks for one. */
-export class ConnectionPuller {
+export class ConnectionPuller implements SideJob {
   readonly #orders = new Map<string, HeldOrder>()
   readonly #watches = new Map<string, NamespaceWatch>()
   readonly #queue: WorkQueue
 
-  constructor(private readonly context: Context) {
+  constructor(private readonly context: SideJobContext) {
     const { firstRetryMs, maxRetryMs } = context.timings
     this.#queue = new WorkQueue((uid) => this.#reconcile(uid), {
       concurrency: 4,

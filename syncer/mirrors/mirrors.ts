@@ -1,21 +1,19 @@
 import { MIRRORED_RESOURCES } from '../../apis/cellplane/mirror.js'
-import type { ClusterWatches } from '../cluster/watches.js'
-import type { HeldOrder, OrderBook } from '../orders/book.js'
+import type { HeldOrder } from '../orders/book.js'
+import type { SideJob, SideJobContext } from '../side-job.js'
 import { Lineage, rootOf } from './lineage.js'
-import { Reflector, type ReflectorContext } from './reflector.js'
-
-type Context = Omit<ReflectorContext, 'lineage'> & { watches: ClusterWatches; book: OrderBook }
+import { Reflector } from './reflector.js'
 
 const makesPods = ({ spec, resource: { group, resource } }: HeldOrder): boolean =>
   Boolean(spec.identityHash) || group === 'apps' || group === 'batch' || resource === 'pods'
 
 /** Shows on the hub the Pods, Jobs and Events that belong to copies. Watches none before a copy could have them. */
-export class Mirrors {
+export class Mirrors implements SideJob {
   readonly #lineage: Lineage
   readonly #reflectors = new Map<string, Reflector>()
   #stopped = false
 
-  constructor(private readonly context: Context) {
+  constructor(private readonly context: SideJobContext) {
     this.#lineage = new Lineage(context.watches, context.book, {
       changed: (sighting) => this.#reflectors.get(sighting.resource)?.look(sighting),
       listed: () => this.revisit(),

@@ -12,19 +12,14 @@ import type { HubMirror } from '../hub.js'
 import { isRefusal } from '../orders/context.js'
 import { refusal } from '../orders/outcome.js'
 import { Pace } from '../pace.js'
-import type { Surroundings } from '../surroundings.js'
+import type { SideJobContext } from '../side-job.js'
 import type { Descent, Lineage, Sighting } from './lineage.js'
 
 /** However many sources change, a target writes at most 80 Pods, 40 Jobs and 10 Events in a second. */
 const LANES = { pods: 8, jobs: 4, events: 1 }
 const REST_MS = 100
 
-export interface ReflectorContext extends Surroundings {
-  lineage: Lineage
-  /** Whether the orders are known, so that it can be told what belongs to none. */
-  knowsOrders(): boolean
-  mayWriteToCluster(): boolean
-}
+type ReflectorContext = SideJobContext & { lineage: Lineage }
 
 type Place = Pick<Sighting, 'namespace' | 'name'>
 
@@ -110,10 +105,10 @@ export class Reflector {
   }
 
   async #reflect(address: Address, source: Sighting, descent: Descent, mark: MirrorMark | undefined): Promise<void> {
-    const { cluster, hub, timings } = this.context
+    const { cluster, custody, hub, timings } = this.context
+    const mayDelete = this.resource !== 'events' && !custody.isPaused && !custody.isUndecided
     const key = keyOf(source)
-    const isDoomed =
-      mark && this.resource !== 'events' && isDeletionDue(mark, source) && this.context.mayWriteToCluster()
+    const isDoomed = mayDelete && mark && isDeletionDue(mark, source)
     const deletionRefused = isDoomed ? await this.#delete(address, mark) : undefined
     if (!deletionRefused && (isDoomed || isCurrent(mark, source, descent))) return
 

@@ -44,7 +44,8 @@ function secretsIn(object: KubeObject | undefined): string[] {
 
 /** The cluster's own words. */
 export function refusal(error: ApiError, sent?: KubeObject): Outcome {
-  const message = secretsIn(sent).reduce((text, secret) => text.replaceAll(secret, '[redacted]'), error.message)
+  const words = error.message || `refused with the code ${error.code}`
+  const message = secretsIn(sent).reduce((text, secret) => text.replaceAll(secret, '[redacted]'), words)
   return { phase: 'Failed', reason: error.reason || 'Refused', message: message.slice(0, LONGEST_MESSAGE) }
 }
 

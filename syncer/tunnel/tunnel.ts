@@ -8,26 +8,32 @@ import { errors } from '../../src/runtime/errors.js'
 import { limits } from '../../src/runtime/limits.js'
 import { ask } from '../../src/runtime/relay.js'
 import { routeUpgrades, sendFailure, untilClosed } from '../../src/runtime/upgrades.js'
-import type { Surroundings } from '../surroundings.js'
+import type { SideJob, SideJobContext } from '../side-job.js'
 import { refusal } from './admit.js'
-import { failureOf, serveCall, type Gateway } from './serve.js'
+import { failureOf, serveCall } from './serve.js'
 
 const MOST_CALLS = 1000
 
 /** Takes the hub's calls while it is switched on. It listens on no port: each call is a connection that it opens. */
-export class Tunnel {
+export class Tunnel implements SideJob {
   readonly #calls = new Set<AbortController>()
   #line?: AbortController
   #listening?: Promise<void>
   #stopped = false
 
-  constructor(
-    private readonly around: Surroundings & Pick<Gateway, 'book' | 'self'>,
-    private readonly isPaused: () => boolean,
-  ) {}
+  constructor(private readonly around: SideJobContext) {}
+
+  /** Calls are judged by the orders, so they wait for those. */
+  revisit(): void {
+    this.#switch(this.around.target().hasTunnel && this.around.knowsOrders())
+  }
+
+  noteTarget(): void {
+    this.revisit()
+  }
 
   /** Switching it off ends the calls that are under way. */
-  switch(isOn: boolean): void {
+  #switch(isOn: boolean): void {
     if (this.#stopped || isOn === (this.#line !== undefined)) return
     for (const open of [this.#line, ...this.#calls]) open?.abort()
     this.#line = isOn ? new AbortController() : undefined
@@ -35,7 +41,7 @@ export class Tunnel {
   }
 
   async stop(): Promise<void> {
-    this.switch(false)
+    this.#switch(false)
     this.#stopped = true
     await this.#listening
   }
@@ -88,7 +94,7 @@ export class Tunnel {
     try {
       if (this.around.refusesCalls) throw refusal("the cluster's owner runs its syncer with --no-tunnel")
       if (this.#calls.size > MOST_CALLS) throw errors.tooManyRequests(`at most ${MOST_CALLS} streams may be open`)
-      await serveCall({ ...this.around, isPaused: this.isPaused() }, request, response, signal)
+      await serveCall({ ...this.around, isPaused: this.around.custody.isPaused }, request, response, signal)
     } catch (error) {
       if (response.headersSent) response.destroy()
       else sendFailure(response, failureOf(error))

@@ -52,7 +52,10 @@ export interface EndpointParts extends ReportKeepers, MirrorParts {
   kindOfOffer(this: void, cluster: string, offer: SyncedResource): Promise<Kind | undefined>
 }
 
-interface SyncerCall extends EndpointParts {
+/** By method and path, as in `GET /clusters/…`. The syncer has been authorized, and tied to its cluster. */
+export type SyncerRoutes = Map<string, (call: SyncerCall) => Promise<void>>
+
+export interface SyncerCall extends EndpointParts {
   exchange: Exchange
   target: TargetRef
   object: SyncTarget
@@ -96,7 +99,7 @@ async function serveShape({ exchange, target, object, kindOfOffer }: SyncerCall)
   sendJson(exchange, 200, shapeOf(api.version.schema()))
 }
 
-const routes = new Map<string, (call: SyncerCall) => Promise<void>>([
+const routes: SyncerRoutes = new Map([
   [`GET ${syncerPaths.target}`, serveTarget],
   [`GET ${syncerPaths.orders}`, serveOrders],
   [`GET ${syncerPaths.shapes}`, serveShape],
@@ -165,7 +168,7 @@ async function answerAboutObject(call: SyncerCall, segments: string[]): Promise<
   sendJson(exchange, 200, (await route(call, { cluster, namespace, name })) ?? {})
 }
 
-export function syncerEndpoint(parts: EndpointParts): Service {
+export function syncerEndpoint(parts: EndpointParts, furtherRoutes: SyncerRoutes): Service {
   const { client } = parts
   return async (exchange, [cluster = '', name = '', uid = '', ...segments]) => {
     const { request, session } = exchange
@@ -181,6 +184,6 @@ export function syncerEndpoint(parts: EndpointParts): Service {
     if (typeof claimed === 'string') await checkCluster(client, target, object.status?.clusterUID, claimed)
 
     const call = { ...parts, exchange, target, object }
-    await (routes.get(route)?.(call) ?? answerAboutObject(call, segments))
+    await ((routes.get(route) ?? furtherRoutes.get(route))?.(call) ?? answerAboutObject(call, segments))
   }
 }

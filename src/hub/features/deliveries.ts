@@ -43,16 +43,19 @@ export const deliveries: Feature = {
       ],
       admission: [holdWhileCopiesRemain(client)],
       services: {
-        syncer: syncerEndpoint({
-          client: new LocalClient(registry, 'cellplane-syncer'),
-          timers,
-          index,
-          shapes,
-          switchboard,
-          recordMirror: (about, report) => recordMirror(client, about, report),
-          recordImports: (ref, imports) => recordImports(client, ref, imports),
-          kindOfOffer: (cluster, offer) => kindOfOffer(client, cluster, offer),
-        }),
+        syncer: syncerEndpoint(
+          {
+            client: new LocalClient(registry, 'cellplane-syncer'),
+            timers,
+            index,
+            shapes,
+            switchboard,
+            recordMirror: (about, report) => recordMirror(client, about, report),
+            recordImports: (ref, imports) => recordImports(client, ref, imports),
+            kindOfOffer: (cluster, offer) => kindOfOffer(client, cluster, offer),
+          },
+          context.syncerRoutes,
+        ),
       },
       actions: [
         tokenAction(client, tokens, { url, certificateAuthority: identity.authority.certificate }),

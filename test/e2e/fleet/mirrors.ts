@@ -101,6 +101,7 @@ export default {
     const { kubectl, onHub, pods, targets, join, workspace, namespace } = await livingTeam(t, fleet, ['1.20'])
     await onHub.create('statefulsets', statefulSet('db:1'))
     t.strictSame(namesOf({ items: await pods(1) }), ['db-0'])
+    await onHub.until('events?fieldSelector=involvedObject.name%3Ddb-0', ({ items }) => items.length > 0)
     await targets.old.stop()
     await pods(1, ({ status }) => status.phase === 'Unknown')
     await join('1.34')

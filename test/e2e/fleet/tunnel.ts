@@ -26,7 +26,7 @@ export default {
     const lineOf = (pod) => `log of ${namespace}/${pod}/web\n`
 
     t.equal(await kubectl('logs own'), lineOf('own'))
-    t.equal(await kubectl('logs -l app=web'), names.map(lineOf).join(''))
+    t.strictSame((await kubectl('logs -l app=web')).split(/(?<=\n)/).sort(), names.map(lineOf))
     t.match(await kubectl('logs deploy/web'), `log of ${namespace}/web-`)
     t.equal(await kubectl(`logs --previous ${name}`), `previous ${lineOf(name)}`)
     const following = kubectl.start(`logs -f ${name}`)
