@@ -69,7 +69,8 @@ async function workspaceRoutes(): Promise<Route[]> {
 /** Below `/services/<name>/<workspace>`. */
 const SERVICE_PATHS = {
   syncer: Object.values(syncerPaths)
-    .map((path) => (typeof path === 'string' ? path : path(home, 'default', 'x')))
+    .map((path) => (typeof path === 'string' ? path : path(home, 'default', 'x', 'x')))
+    .concat(syncerPaths.mirrors('pods'), syncerPaths.mirror(home, 'default', 'pods', 'x'))
     .map((path) => `/x/${target.uid}${path}`),
   apiexport: ['*/api', '*/apis', '*/api/v1/secrets', `${home}/api/v1/namespaces/default/secrets/x`].map(
     (path) => `/kubernetes/clusters/${path}`,

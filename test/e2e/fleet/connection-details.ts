@@ -2,8 +2,11 @@ import { crdOf, versionOf } from '../../support/crds.js'
 import { DATABASE_SPEC, databasesIn, holds, ownedBy, password, passwordOf } from '../../support/databases.js'
 import { eventually } from '../../support/eventually.js'
 import { bindWidgets, exportWidgets, schemaVersion, widgetSchema } from '../../support/exports.js'
+import { startKubelet } from '../../support/kubelet/index.js'
+import { isRunning, kubectlIn } from '../../support/living.js'
 import { PLACEMENTS } from '../../support/synced-pair.js'
 import { must } from '../../support/users.js'
+import { deployment, podSpec } from '../../support/workloads.js'
 
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions'
 const NAMESPACES = '/api/v1/namespaces'
@@ -123,6 +126,36 @@ export default {
     await hub.patch('widgets/db', { metadata: { annotations: { 'cellplane.dev/targets': 'edge-34' } } })
     await hub.until('secrets/conn', holds('late'))
     t.strictSame(await late.get('secrets/conn'), own)
+  },
+
+  async "an operator's Pods are mirrored, and a tenant enters only those that it could have run itself"(t, fleet) {
+    const { admit, namespaceIn, on } = await setUp(t, fleet, { '1.34': BOTH })
+    const tenant = await fleet.hub.workspace()
+    await admit(tenant)
+    const hub = await namespaceIn(tenant)
+    await startKubelet(t, fleet.clusters['1.34'], [hub.namespace])
+    await hub.order('db', { name: 'conn' })
+    const { items } = await hub.until('deliveries', ({ items }) => items.length > 0)
+    const there = on('1.34', items[0].spec.namespace)
+    const ownerReferences = ownedBy(await there.until('widgets/db'))
+    const { spec } = deployment('db', {}, 1)
+    await there.create('statefulsets', { metadata: { name: 'db', ownerReferences }, spec })
+    await there.create('pods', {
+      metadata: { name: 'agent', ownerReferences },
+      spec: { ...podSpec('agent'), hostPID: true },
+    })
+    for (const name of ['db-0', 'agent']) {
+      t.hasStrict((await hub.until(`pods/${name}`, isRunning)).metadata.ownerReferences, [
+        { kind: 'Widget', name: 'db' },
+      ])
+    }
+    const kubectl = await kubectlIn(tenant.kubeconfig, hub.namespace)
+    t.equal(await kubectl('exec db-0 -- echo in'), 'in\n')
+    t.match(await kubectl.attempt('exec agent -- echo in'), {
+      code: 1,
+      stderr: /its operator has given it more.*hostPID/,
+    })
+    t.match(await kubectl('logs agent'), /^log of/)
   },
 
   async 'a reference reaches no Secret of another tenant, of another namespace, or of the cluster'(t, fleet) {

@@ -1,5 +1,6 @@
 /** Fields that a cluster decides, and fields that must not start a fight. */
 import { randomBytes } from 'node:crypto'
+import { cellplaneFor } from '../../support/cli.js'
 import { objectsIn, PLACEMENTS, succeeded, syncPair } from '../../support/synced-pair.js'
 import { claim, configMap, deployment, imageOf, inPhase, job, withImage } from '../../support/workloads.js'
 
@@ -13,7 +14,7 @@ const isRolledOut = ({ copy }) =>
 export default {
   async 'service-allocations'(t, fleet) {
     const pair = await syncPair(t, fleet)
-    const { onHub, onCluster, delivered, writesDuring } = await pair.namespace()
+    const { name, onHub, onCluster, delivered, writesDuring } = await pair.namespace()
     await onHub.create('services', service('open', { type: 'NodePort' }))
     await delivered('Service', 'open')
     const [{ nodePort }] = (await onCluster.create('services', service('theirs', { type: 'NodePort' }))).spec.ports
@@ -28,6 +29,14 @@ export default {
     const { allocations } = (await delivered('Service', 'open')).copy
     t.strictSame([allocations.clusterIP, allocations.ports[0].nodePort], [spec.clusterIP, spec.ports[0].nodePort])
     t.strictSame(await writesDuring(pair.restart), [])
+    const status = await cellplaneFor(pair.workspace.kubeconfig)(`status service/open -n ${name}`)
+    t.match(status, new RegExp(`NODE PORTS.*\\nedge .* 80:${spec.ports[0].nodePort}/TCP`))
+
+    await onHub.patch('services/open', { spec: { type: 'LoadBalancer' } })
+    await onCluster.until('services/open', (copy) => copy.spec.type === 'LoadBalancer')
+    await onCluster.patch('services/open/status', { status: { loadBalancer: { ingress: [{ ip: '192.0.2.7' }] } } })
+    const shown = await onHub.until('services/open', (it) => it.status.loadBalancer.ingress)
+    t.equal(shown.status.loadBalancer.ingress[0].ip, '192.0.2.7')
   },
 
   async 'headless-service'(t, fleet) {
