@@ -33,6 +33,9 @@ export class Hub {
   constructor(connection: Connection, clusterUID?: string) {
     this.client = new ApiClient({
       ...connection,
+      get server() {
+        return connection.server
+      },
       async credentials() {
         const credentials = await connection.credentials()
         if (clusterUID === undefined) return credentials

@@ -3,10 +3,12 @@ import { Command } from 'commander'
 import { messageOf } from '../src/runtime/errors.js'
 import { connectionFromKubeconfig, podNamespace } from '../src/runtime/kubeconfig-connection.js'
 import { createLogger, printable } from '../src/runtime/log.js'
+import { amongAddresses, parseHubAddress } from './hub-addresses.js'
 import { startSyncer } from './syncer.js'
 
 interface Flags {
   hubKubeconfig: string
+  hubAddress: string[]
   clusterKubeconfig?: string
   tunnel: boolean
 }
@@ -29,8 +31,9 @@ function untilToldToStop(): Promise<unknown> {
   })
 }
 
-async function run({ hubKubeconfig, clusterKubeconfig, tunnel }: Flags): Promise<void> {
+async function run({ hubKubeconfig, hubAddress, clusterKubeconfig, tunnel }: Flags): Promise<void> {
   const toldToStop = untilToldToStop()
+  const addresses = hubAddress.map(parseHubAddress)
   if (!clusterKubeconfig && !process.env.KUBERNETES_SERVICE_HOST) {
     throw new Error('this is not a Pod, so name the cluster with --cluster-kubeconfig FILE')
   }
@@ -45,7 +48,13 @@ async function run({ hubKubeconfig, clusterKubeconfig, tunnel }: Flags): Promise
 
   const log = createLogger()
   log.info('starting', { hub: new URL(hub.server).origin, cluster: new URL(cluster.server).origin })
-  const syncer = startSyncer({ hub, cluster, namespace, log, refusesCalls: !tunnel })
+  const syncer = startSyncer({
+    hub: amongAddresses(hub, addresses, log),
+    cluster,
+    namespace,
+    log,
+    refusesCalls: !tunnel,
+  })
   await toldToStop
   await syncer.stop()
   log.info('stopped')
@@ -55,6 +64,12 @@ try {
   await new Command('cellplane-syncer')
     .description('Keeps one Kubernetes cluster in step with what a cellplane hub places on it, and reports back.')
     .requiredOption('--hub-kubeconfig <file>', 'the kubeconfig that `cellplane target add` wrote for this target')
+    .option(
+      '--hub-address <url>',
+      'another replica of that hub, to turn to when one fails (repeatable)',
+      (url, all: string[]) => [...all, url],
+      [],
+    )
     .option('--cluster-kubeconfig <file>', "the cluster's kubeconfig (default: the credentials of the Pod it runs in)")
     .option('--no-tunnel', 'refuse logs, exec, attach, port-forward and debug containers, whatever the hub says')
     .addHelpText('after', EXAMPLE)

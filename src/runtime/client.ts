@@ -14,12 +14,14 @@ export interface Credentials {
 }
 
 export interface Connection {
-  /** May have a path, which comes before the path of every request. */
-  server: string
+  /** May have a path, which comes before the path of every request. Its origin may change after `failed`. */
+  readonly server: string
   /** Asked before every request, so it should be cheap. */
   credentials(): Promise<Credentials>
   /** The server has refused the credentials: forget any that are cached. */
   refused?(): void
+  /** This server gave no answer, or cannot serve for now. */
+  failed?(server: string): void
 }
 
 export interface RequestOptions {
@@ -82,16 +84,13 @@ function encode(body: unknown): string | Uint8Array | undefined {
 
 /** A client of one Kubernetes API server. Refusals are ApiErrors, and whatever else goes wrong is a TransportError. */
 export class ApiClient {
-  readonly #origin: string
   readonly #prefix: string
   readonly #pools = new Set<Pool>()
-  #current?: { pool: Pool; identity: string }
+  #current?: { pool: Pool; identity: string; server: string }
   #closed = false
 
   constructor(readonly connection: Connection) {
-    const url = new URL(connection.server)
-    this.#origin = url.origin
-    this.#prefix = url.pathname.replace(/\/+$/, '')
+    this.#prefix = new URL(connection.server).pathname.replace(/\/+$/, '')
   }
 
   /** The decoded answer, or undefined if it is empty. */
@@ -101,21 +100,23 @@ export class ApiClient {
 
   /** The answer as it came. */
   async text(method: string, path: string, options: RequestOptions = {}): Promise<string> {
+    const { server } = this.connection
     try {
       return await (await this.#open(method, path, options)).body.text()
     } catch (error) {
-      throw this.#explain(error)
+      throw this.#explain(error, server, options.signal)
     }
   }
 
   /** A document with its ETag, or undefined if it still has the one given. */
   async getIfChanged<T>(path: string, etag?: string): Promise<{ document: T; etag?: string } | undefined> {
+    const { server } = this.connection
     try {
       const { headers, body } = await this.#open('GET', path, { headers: etag ? { 'if-none-match': etag } : {} })
       return { document: this.#decode<T>(await body.text()), etag: headers.etag?.toString() }
     } catch (error) {
       if (hasCode(error, 304)) return undefined
-      throw this.#explain(error)
+      throw this.#explain(error, server)
     }
   }
 
@@ -156,6 +157,7 @@ export class ApiClient {
     path: string,
     options: RequestOptions & { onOpen?: () => void } = {},
   ): AsyncGenerator<WatchEvent<T>> {
+    const { server } = this.connection
     try {
       const query = { ...options.query, watch: true }
       const { body } = await this.#open('GET', path, { timeoutMs: 0, ...options, query })
@@ -167,7 +169,7 @@ export class ApiClient {
         yield event as unknown as WatchEvent<T>
       }
     } catch (error) {
-      throw this.#explain(error)
+      throw this.#explain(error, server, options.signal)
     }
   }
 
@@ -205,15 +207,18 @@ export class ApiClient {
   /** A connection keeps the certificates that it was opened with, so new ones need a new pool. */
   #poolFor({ ca, cert, key, servername, insecure }: Credentials): Pool {
     if (this.#closed) throw new Error('the client is closed')
-    const identity = [ca, cert, servername, insecure].join('\n')
+    const { server } = this.connection
+    const identity = [server, ca, cert, servername, insecure].join('\n')
     if (this.#current?.identity === identity) return this.#current.pool
     const retired = this.#current?.pool
     const forget = () => retired && this.#pools.delete(retired)
-    retired?.close().then(forget, forget)
+    // Watches of a server that has failed may hang, and should move with the rest.
+    const retiring = this.#current?.server === server ? retired?.close() : retired?.destroy()
+    retiring?.then(forget, forget)
     const connect = { ca, cert, key, servername, rejectUnauthorized: !insecure, timeout: CONNECT_TIMEOUT_MS }
-    const pool = new Pool(this.#origin, { connect })
+    const pool = new Pool(new URL(server).origin, { connect })
     this.#pools.add(pool)
-    this.#current = { pool, identity }
+    this.#current = { pool, identity, server }
     return pool
   }
 
@@ -223,15 +228,17 @@ export class ApiClient {
     return answer as T
   }
 
-  #failure(why: string, cause?: unknown): TransportError {
-    return new TransportError(`cannot talk to ${this.#origin}: ${why}`, { cause })
+  #failure(why: string, cause?: unknown, server = this.connection.server): TransportError {
+    return new TransportError(`cannot talk to ${new URL(server).origin}: ${why}`, { cause })
   }
 
-  #explain(error: unknown): Error {
+  #explain(error: unknown, server: string, signal?: AbortSignal): Error {
+    const isServersFault = error instanceof ApiError ? [502, 503, 504].includes(error.code) : !signal?.aborted
+    if (isServersFault) this.connection.failed?.(server)
     if (error instanceof ApiError || error instanceof TransportError) return error
     // A host with several addresses fails with one error for each, and no message of its own.
     const first: unknown = error instanceof AggregateError ? error.errors[0] : error
-    return this.#failure(messageOf(first), error)
+    return this.#failure(messageOf(first), error, server)
   }
 }
 

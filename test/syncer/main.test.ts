@@ -31,6 +31,7 @@ t.test('a mistake is one line', async (t) => {
   const mistakes = [
     [[hub], /^error: this is not a Pod, so name the cluster with --cluster-kubeconfig FILE\n$/],
     [[join(dir, 'missing'), '--cluster-kubeconfig', cluster], /^error: .*missing: there is no such file\n$/],
+    [[hub, '--hub-address', 'http://127.0.0.1:1'], /^error: --hub-address takes the address of a replica .*\n$/],
     [[cluster, '--cluster-kubeconfig', hub], /^error: .*cluster is not a syncer's kubeconfig; .*\n$/],
   ]
   for (const [args, stderr] of mistakes) {
