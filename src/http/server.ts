@@ -110,7 +110,7 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
   const fairness = new Fairness(options.requestLimits)
   const closing = new AbortController()
   setMaxListeners(0, closing.signal)
-  let isReady = false
+  let serving: Routes | undefined
   let setRoutes: (routes: Routes) => void = () => {}
   const whenReady = new Promise<Routes>((resolve) => (setRoutes = resolve))
 
@@ -130,8 +130,12 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
     const [page = '', ...more] = splitWorkspace(splitUrl(request.url).segments).rest
     if (more.length > 0 || (page !== 'version' && !HEALTH_PATHS.includes(page))) return false
     if (page === 'version') sendJson({ request, reply }, 200, options.version)
-    else if (page === 'livez' || isReady) reply.type('text/plain').send('ok')
-    else throw errors.unavailable('the server is starting or stopping')
+    else {
+      if (page !== 'livez' && !serving) throw errors.unavailable('the server is starting or stopping')
+      const trouble = page === 'readyz' && serving?.registry.store.trouble?.()
+      if (trouble) throw errors.unavailable(trouble)
+      reply.type('text/plain').send('ok')
+    }
     return true
   }
 
@@ -188,13 +192,13 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
   return {
     port: (app.server.address() as AddressInfo).port,
     serve(routes) {
-      isReady = true
+      serving = routes
       setRoutes(routes)
     },
     present: (identity) =>
       (app.server as unknown as Server).setSecureContext(secureContextOf(identity, options.clientCa)),
     async close() {
-      isReady = false
+      serving = undefined
       closing.abort()
       const deadline = setTimeout(() => sockets.forEach((socket) => socket.destroy()), SHUTDOWN_GRACE_MS)
       await app.close()

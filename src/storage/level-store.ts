@@ -9,7 +9,7 @@ import { encodeNumber, forgetChange, markers } from './level/layout.js'
 import { type KeyRange, Snapshot } from './level/snapshot.js'
 import { type Write, Writer } from './level/writer.js'
 import type { Change, CompactOptions, Entry, Guard, ListOptions, Page, Store, Watch, WatchOptions } from './store.js'
-import { Compacted, FutureRevision } from './store.js'
+import { Compacted, FutureRevision, NotEmpty } from './store.js'
 import { Watcher, type WatchSource } from './watcher.js'
 
 export { UnusableStore } from './level/folder.js'
@@ -99,6 +99,19 @@ class LevelStore implements Store {
     const compaction = this.#compacting.then(() => this.#forgetUpTo(revision))
     this.#compacting = Promise.allSettled([compaction])
     await this.#track(erase ? compaction.then(() => rewriteFiles(this.folder.db)) : compaction)
+  }
+
+  async advance(revision: number): Promise<void> {
+    if ((await this.list('', { limit: 1 })).entries.length > 0) throw new NotEmpty()
+    await this.compact(this.#fanout.revision)
+    const newest = Math.max(revision, this.#fanout.revision)
+    const stored = encodeNumber(newest)
+    await this.#track(this.#writer.sync((batch) => batch.put(markers.newest, stored).put(markers.oldest, stored)))
+    this.#oldest = this.#fanout.revision = newest
+  }
+
+  trouble(): string | undefined {
+    return this.#writer.failure?.message
   }
 
   close(): Promise<void> {

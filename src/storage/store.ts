@@ -78,6 +78,13 @@ export interface Store {
   watch(scope: string, after: number, options: WatchOptions): Watch
   /** Forgets history, so that `revision` is the oldest that can be read or watched from. */
   compact(revision: number, options?: CompactOptions): Promise<void>
+  /**
+   * Makes every later revision greater than `revision`, and everything older read as Compacted. For a store that holds
+   * no entry and has no other user: throws NotEmpty if it holds one. Never lowers the newest revision.
+   */
+  advance?(revision: number): Promise<void>
+  /** Why writes fail now, if they do: one line that anyone may read. */
+  trouble?(): string | undefined
   /** Finishes accepted writes and ends every watch. */
   close(): Promise<void>
 }
@@ -87,6 +94,12 @@ export class StaleRevision extends Error {}
 export class GuardFailed extends Error {}
 
 export class Overflow extends Error {}
+
+export class NotEmpty extends Error {
+  constructor() {
+    super('the store holds data')
+  }
+}
 
 export class Compacted extends Error {
   constructor(readonly oldest: number) {

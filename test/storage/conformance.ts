@@ -1,7 +1,7 @@
 import fc from 'fast-check'
 import type { Test } from 'tap'
 import type { Change, Entry, ListOptions, Store, Watch } from '../../src/storage/store.js'
-import { Compacted, FutureRevision, GuardFailed, Overflow, StaleRevision } from '../../src/storage/store.js'
+import { Compacted, FutureRevision, GuardFailed, NotEmpty, Overflow, StaleRevision } from '../../src/storage/store.js'
 import { eventually } from '../support/eventually.js'
 import { checkAgainstModel, operations } from './model.js'
 
@@ -309,11 +309,41 @@ function watches(t: Test, open: OpenStore) {
   })
 }
 
+function advancing(t: Test, open: OpenStore) {
+  t.test('an empty store advances, and all that is older is gone', async (t) => {
+    const store = await open(t)
+    if (!store.advance) return t.pass('this store cannot advance', { skip: true })
+    const old = await store.put('a', bytes('1'), 0)
+    t.type(await failure(store.advance(5e12)), NotEmpty)
+    t.strictSame(await store.get('a'), old)
+    await store.delete('a', old.revision)
+
+    await store.advance(5e12)
+    const start = await store.revision()
+    t.ok(start >= 5e12)
+    const entry = await store.put('a', bytes('2'), 0)
+    t.ok(entry.revision > start)
+    t.strictSame((await store.list('')).entries, [entry])
+    t.strictSame(await reader(store.watch('', start, endless())).take(1), ['a: - > 2'])
+    for (const revision of [1, old.revision, 5e12 - 1]) {
+      t.type(await failure(store.get('a', revision)), Compacted)
+      t.type(await failure(store.list('', { revision })), Compacted)
+      t.type(await failure(reader(store.watch('', revision, endless())).take(1)), Compacted)
+    }
+
+    const deleted = await store.delete('a', entry.revision)
+    await store.advance(7)
+    t.ok((await store.put('a', bytes('3'), 0)).revision > deleted, 'it never goes back')
+    t.equal(store.trouble?.(), undefined)
+  })
+}
+
 /** Every promise that the Store interface makes, for any back end. */
 export function conformance(t: Test, open: OpenStore): void {
   writes(t, open)
   reads(t, open)
   watches(t, open)
+  advancing(t, open)
   t.test('random operations agree with a model', async (t) => {
     const property = fc.asyncProperty(operations, async (steps) => {
       const store = await open(t)

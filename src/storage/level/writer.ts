@@ -34,6 +34,10 @@ export class Writer {
     private readonly fanout: Fanout,
   ) {}
 
+  get failure(): Error | undefined {
+    return this.#failure
+  }
+
   /** The key's entry at the newest published revision. */
   committed(key: string): Entry | undefined {
     const cached = this.cache.get(key)
