@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto'
 import { jsonEqual } from '../runtime/json.js'
 import type { Logger } from '../runtime/log.js'
-import type { Store } from '../storage/store.js'
+import { StaleRevision, type Store } from '../storage/store.js'
 import {
   createAuthority,
   issueClientCertificate,
@@ -26,14 +26,28 @@ const RENEWAL_CHECK_MS = 6 * 3_600_000
 const KEY = 'identity'
 const newKey = () => randomBytes(32).toString('base64')
 
-/** Makes what is missing, and renews a certificate that nears its end or does not cover `hosts`. */
-export async function loadIdentity(store: Store, hosts: readonly string[]): Promise<Identity> {
+/**
+ * Makes what is missing, and renews a certificate that nears its end or does not cover `hosts`. Replicas have hosts of
+ * their own, so each keeps the serving certificate that it is `using`, whichever was stored last.
+ */
+export async function loadIdentity(store: Store, hosts: readonly string[], using?: KeyPair): Promise<Identity> {
+  for (;;) {
+    try {
+      return await completeIdentity(store, hosts, using)
+    } catch (error) {
+      if (!(error instanceof StaleRevision)) throw error
+    }
+  }
+}
+
+async function completeIdentity(store: Store, hosts: readonly string[], using?: KeyPair): Promise<Identity> {
   const entry = await store.get(KEY)
   const known = JSON.parse(entry?.value.toString() ?? '{}') as Partial<Identity>
   const { authority = await createAuthority(), serving, admin, tokenKey = newKey(), hashKey = newKey() } = known
+  const good = [using, serving].find((pair) => pair && isStillGood(pair, hosts))
   const identity: Identity = {
     authority,
-    serving: serving && isStillGood(serving, hosts) ? serving : await issueServingCertificate(authority, hosts),
+    serving: good ?? (await issueServingCertificate(authority, hosts)),
     admin:
       admin && isStillGood(admin)
         ? admin
@@ -41,7 +55,7 @@ export async function loadIdentity(store: Store, hosts: readonly string[]): Prom
     tokenKey,
     hashKey,
   }
-  const value = Buffer.from(JSON.stringify(identity))
+  const value = Buffer.from(JSON.stringify({ ...identity, serving: (good && serving) ?? identity.serving }))
   if (!entry?.value.equals(value)) await store.put(KEY, value, entry?.revision ?? 0)
   return identity
 }
@@ -55,7 +69,7 @@ export function keepRenewing(
   let inUse = first
   let checking = Promise.resolve()
   const check = async () => {
-    const identity = await loadIdentity(store, hosts)
+    const identity = await loadIdentity(store, hosts, inUse.serving)
     if (jsonEqual(identity, inUse)) return
     await use(identity)
     inUse = identity

@@ -6,6 +6,7 @@ import { LocalClient } from '../registry/local-client.js'
 import type { Registry } from '../registry/registry.js'
 import { Stored } from '../registry/stored.js'
 import { Overflow, type Change } from '../registry/watching.js'
+import { pause } from '../runtime/backoff.js'
 import { hasReason } from '../runtime/errors.js'
 import type { Logger } from '../runtime/log.js'
 import { WorkQueue } from '../runtime/work-queue.js'
@@ -28,6 +29,7 @@ export interface Queue<Key> {
   addAfter(key: Key, ms: number): void
 }
 
+const RETRY_MS = 200
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 export class ControllerContext {
@@ -40,6 +42,8 @@ export class ControllerContext {
     private readonly controller: Controller,
     registry: Registry,
     readonly log: Logger,
+    /** Given on a replica that does not lead, whose queues call it in place of taking a key. */
+    private readonly onDropped?: () => void,
   ) {
     setMaxListeners(0, this.#stop.signal)
     this.client = new LocalClient(registry, `cellplane-${controller.name}`)
@@ -51,7 +55,15 @@ export class ControllerContext {
 
   async stop(): Promise<void> {
     this.#stop.abort()
+    await this.stopQueues()
+  }
+
+  async stopQueues(): Promise<void> {
     await Promise.all(this.#queues.map((queue) => queue.stop()))
+  }
+
+  get hasQueues(): boolean {
+    return this.#queues.length > 0
   }
 
   /** Keys are tuples or text, and are the same key when their JSON is. */
@@ -67,6 +79,7 @@ export class ControllerContext {
     }
     const queue = new WorkQueue(run, { concurrency, onError })
     this.#queues.push(queue)
+    if (this.onDropped) return { add: this.onDropped, addAfter: this.onDropped }
     return {
       add: (key) => queue.add(JSON.stringify(key)),
       addAfter: (key, ms) => queue.addAfter(JSON.stringify(key), Math.min(ms, LONGEST_TIMER_MS)),
@@ -121,7 +134,8 @@ export class ControllerContext {
         return
       } catch (error) {
         // A burst of large writes can outrun any reader; the history still has them.
-        if (!(error instanceof Overflow)) throw error
+        if (hasReason(error, 'ServiceUnavailable')) await pause(RETRY_MS, signal)
+        else if (!(error instanceof Overflow)) throw error
         after = watch.progress()
       }
     }

@@ -5,7 +5,7 @@ import { ROOT } from '../../apis/tenancy/workspace.js'
 import type { Release } from '../../schemas/index.js'
 import { keepRenewing, loadIdentity, type Identity } from '../auth/identity.js'
 import { loadAuthentication, type AuthenticationOptions } from '../auth/options.js'
-import { ControllerContext, type Controller } from '../controllers/controller.js'
+import type { Controller } from '../controllers/controller.js'
 import { crdController } from '../controllers/crds/index.js'
 import { expiryController } from '../controllers/expiry/index.js'
 import { garbageCollector } from '../controllers/garbage-collector/index.js'
@@ -22,6 +22,7 @@ import { LocalClient } from '../registry/local-client.js'
 import type { Registry } from '../registry/registry.js'
 import { kubeconfigText, writePrivateFile } from '../runtime/kubeconfig.js'
 import type { Logger } from '../runtime/log.js'
+import { Crew } from './crew.js'
 import type { Parts } from './feature.js'
 import { createGate } from './gate.js'
 import { openStore, type GuardOptions } from './guarded.js'
@@ -32,6 +33,8 @@ export interface ServerOptions extends GuardOptions {
   listen: { host: string; port: number }
   /** How others reach the server, if not at the address on which it listens. */
   externalUrl?: string
+  /** How other replicas reach this one, if not at the address on which it listens. */
+  peerUrl?: string
   authentication?: AuthenticationOptions
   log: Logger
 }
@@ -41,6 +44,8 @@ export interface Foundation extends Pick<ReturnType<typeof createGate>, 'tokens'
   registry: Registry
   identity: Identity
   url: string
+  /** How other replicas reach this one. Unset on LevelDB, where there are none. */
+  peerUrl?: string
 }
 
 export interface ApiServerOptions extends ServerOptions {
@@ -56,6 +61,8 @@ export interface ApiServer {
   kubeconfigPath: string
   client: LocalClient
   routes: Routes
+  /** Resolves, with the reason, if this replica can serve no longer and has to be started again. */
+  lost: Promise<string>
   close(): Promise<void>
 }
 
@@ -67,7 +74,7 @@ function reachableHost({ listen: { host } }: ServerOptions): string {
 }
 
 function certificateHosts(options: ServerOptions): string[] {
-  const external = options.externalUrl ? [new URL(options.externalUrl).hostname] : []
+  const external = [options.externalUrl, options.peerUrl].flatMap((url) => (url ? new URL(url).hostname : []))
   return [...new Set(['localhost', '127.0.0.1', '[::1]', reachableHost(options), ...external])]
 }
 
@@ -87,12 +94,12 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
   try {
     const { sources: outside, clientCa } = await loadAuthentication(options.authentication ?? {}, log)
     await mkdir(dataDir, { recursive: true, mode: 0o700 })
-    const store = await openStore(dataDir, options)
+    const { store, replication } = await openStore(dataDir, options)
     cleanups.push(() => store.close())
 
     const hosts = certificateHosts(options)
     const identity = await loadIdentity(store, hosts)
-    const gate = createGate(store, identity, outside)
+    const gate = createGate(store, identity, outside, replication?.catchUp)
     const { authorizer: authority } = gate
     cleanups.push(() => authority.policies.close())
     const audit = options.auditLog && (await openAuditLog(options.auditLog, log))
@@ -100,7 +107,9 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
     const version = versionInfo(options.release)
     const http = await startHttpServer({ listen, identity, clientCa, gate, audit, requestLimits, version, log })
     cleanups.push(() => http.close())
-    const url = options.externalUrl?.replace(/\/+$/, '') ?? `https://${reachableHost(options)}:${http.port}`
+    const ownUrl = `https://${reachableHost(options)}:${http.port}`
+    const url = options.externalUrl?.replace(/\/+$/, '') ?? ownUrl
+    const peerUrl = replication && (options.peerUrl ?? ownUrl)
 
     const sources: KindSource[] = [new CrdKinds(store)]
     const registry: Registry = { store, catalog: new Catalog(options.kinds, sources), authority, admission: [] }
@@ -110,7 +119,7 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
       kindSources = [],
       services = {},
       actions = [],
-    } = options.extend?.({ ...gate, registry, identity, url }) ?? {}
+    } = options.extend?.({ ...gate, registry, identity, url, peerUrl }) ?? {}
     registry.admission = admission
     sources.push(...kindSources)
     const client = new LocalClient(registry, 'cellplane')
@@ -125,9 +134,15 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
       ...controllers,
       ...(options.controllers ?? []),
     ]
-    const contexts = all.map((controller) => new ControllerContext(controller, registry, log))
-    cleanups.push(() => Promise.all(contexts.map((context) => context.stop())))
-    await Promise.all(contexts.map((context) => context.start()))
+    const crew = new Crew(all, registry, log)
+    const election = replication?.elect(peerUrl ?? ownUrl, (leaderStore) => {
+      log.info(leaderStore ? 'this replica leads' : 'this replica no longer leads')
+      crew.assume(leaderStore)
+    })
+    cleanups.push(() => crew.stop().then(() => election?.resign()))
+    if (election) await election.start()
+    else crew.assume(store)
+    await crew.start()
 
     const kubeconfigPath = join(dataDir, 'admin.kubeconfig')
     await writeAdminKubeconfig(kubeconfigPath, url, identity)
@@ -139,7 +154,7 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
     )
     const routes = { registry, services, actions }
     http.serve(routes)
-    return { url, kubeconfigPath, client, routes, close }
+    return { url, kubeconfigPath, client, routes, lost: replication?.lost ?? new Promise(() => {}), close }
   } catch (error) {
     await close()
     throw error

@@ -7,12 +7,16 @@ import type { AuditOptions } from '../http/audit/index.js'
 import type { RequestLimits } from '../http/fairness/index.js'
 import { parseKey } from '../registry/keys.js'
 import type { Logger } from '../runtime/log.js'
-import { withEncryption } from '../storage/encryption/index.js'
+import { prepareEncryption } from '../storage/encryption/index.js'
 import { readKeyFile } from '../storage/encryption/key-file.js'
+import type { EtcdOptions } from '../storage/etcd/options.js'
 import { openLevelStore } from '../storage/level-store.js'
 import type { Store } from '../storage/store.js'
+import type { Replication } from './replication.js'
 
 export interface GuardOptions {
+  /** Unset: the store is a LevelDB in the data folder. */
+  etcd?: EtcdOptions
   encryptionKeyFile?: string
   auditLog?: AuditOptions
   requestLimits?: Partial<RequestLimits>
@@ -22,19 +26,38 @@ export interface GuardOptions {
 const SENSITIVE = [{ group: '', plural: 'secrets' }, deliveryBodies, overrides, pulledSecrets]
 
 /** What is no object is the hub's own, such as its keys. */
-function isSensitive(key: string): boolean {
+export function isSensitive(key: string): boolean {
   const parsed = parseKey(key)
   return !parsed || SENSITIVE.some(({ group, plural }) => parsed.resource === plural && parsed.group === group)
 }
 
-export async function openStore(dataDir: string, options: GuardOptions & { log: Logger }): Promise<Store> {
-  const { encryptionKeyFile, log } = options
+type BackEndOptions = Pick<GuardOptions, 'etcd'> & { log: Logger }
+
+async function openEtcd(etcd: EtcdOptions, log: Logger) {
+  return (await import('../storage/etcd/index.js')).openEtcdStore({ ...etcd, log })
+}
+
+/** The store as it is at rest, without encryption. */
+export function openBackEnd(dataDir: string, { etcd, log }: BackEndOptions): Promise<Store> {
+  return etcd ? openEtcd(etcd, log) : openLevelStore(join(dataDir, 'store'), { log })
+}
+
+/** The store as a hub uses it, and on etcd what its replicas need to work together. */
+export async function openStore(
+  dataDir: string,
+  options: GuardOptions & BackEndOptions,
+): Promise<{ store: Store; replication?: Replication }> {
+  const { encryptionKeyFile, etcd, log } = options
   const keyring = encryptionKeyFile === undefined ? undefined : await readKeyFile(encryptionKeyFile, log)
-  const store = await openLevelStore(join(dataDir, 'store'), { log })
+  const shared = etcd && (await openEtcd(etcd, log))
+  const backEnd = shared ?? (await openBackEnd(dataDir, options))
   try {
-    return await withEncryption(store, { keyring, isSensitive, log })
+    const sealing = await prepareEncryption(backEnd, { keyring, isSensitive, log })
+    if (!shared) return { store: sealing.seal(backEnd) }
+    const replication = await (await import('./replication.js')).replicate(shared, sealing, etcd.leaseSeconds)
+    return { store: replication.store, replication }
   } catch (error) {
-    await store.close()
+    await backEnd.close()
     throw error
   }
 }

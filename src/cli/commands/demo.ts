@@ -5,8 +5,9 @@ import type { CliCommand } from '../cli-command.js'
 import { demoReport } from '../demo-report.js'
 import { distinct, pair, type Address, type Pair } from '../flags.js'
 import { aborted, hubOptionsOf, startFailure, withServerOptions, type ServerFlags } from '../server-command.js'
+import { storeOptionsOf, withStoreOptions, type StoreFlags } from '../store-flags.js'
 
-interface DemoFlags extends ServerFlags {
+interface DemoFlags extends ServerFlags, StoreFlags {
   cluster?: Pair[]
 }
 
@@ -18,7 +19,7 @@ function cluster(text: string): Pair {
 
 async function demo(flags: DemoFlags, command: CliCommand): Promise<void> {
   const { terminal } = command
-  const hub = hubOptionsOf(flags)
+  const hub = { ...hubOptionsOf(flags), ...storeOptionsOf(flags) }
   const signal = terminal.io.stopSignal()
   terminal.print([
     `Starting a hub, ${flags.cluster ? 'and a syncer for each of your clusters' : 'three simulated clusters and their syncers'}...`,
@@ -52,5 +53,5 @@ export function addDemo(program: CliCommand): void {
     )
     .examples('demo', 'demo --cluster old=old.kubeconfig --cluster new=new.kubeconfig')
     .action(demo)
-  withServerOptions(command, '.cellplane-demo')
+  withStoreOptions(withServerOptions(command, '.cellplane-demo'))
 }

@@ -1,11 +1,18 @@
 import { resolve } from 'node:path'
 import { createLogger } from '../../runtime/log.js'
 import type { CliCommand } from '../cli-command.js'
+import { externalUrl } from '../flags.js'
 import { invocation, section, shellWord } from '../output.js'
 import { aborted, hubOptionsOf, startFailure, withServerOptions, type ServerFlags } from '../server-command.js'
+import { storeOptionsOf, withStoreOptions, type StoreFlags } from '../store-flags.js'
 
-async function serve(flags: ServerFlags, { terminal }: CliCommand): Promise<void> {
-  const options = hubOptionsOf(flags)
+interface ServeFlags extends ServerFlags, StoreFlags {
+  peerUrl?: string
+}
+
+async function serve(flags: ServeFlags, { terminal }: CliCommand): Promise<void> {
+  const options = { ...hubOptionsOf(flags), ...storeOptionsOf(flags), peerUrl: flags.peerUrl }
+  if (options.peerUrl && !options.etcd) throw new Error('--peer-url needs --etcd')
   const stop = terminal.io.stopSignal()
   const { startHub } = await import('../../hub/index.js')
   const hub = await startHub({ ...options, log: createLogger((line) => terminal.io.stderr.write(line)) }).catch(
@@ -20,12 +27,14 @@ async function serve(flags: ServerFlags, { terminal }: CliCommand): Promise<void
       `${invocation()} target add NAME --syncer-kubeconfig FILE`,
     ]),
   ])
-  await aborted(stop)
+  const loss = await Promise.race([hub.lost, aborted(stop).then(() => undefined)])
   await hub.close()
+  if (loss) throw new Error(`${loss}; start this replica again`)
 }
 
 export function addServe(program: CliCommand): void {
-  withServerOptions(program.command('serve').description('run the hub'), '.cellplane')
+  withStoreOptions(withServerOptions(program.command('serve').description('run the hub'), '.cellplane'))
+    .option('--peer-url <URL>', 'how other replicas reach this one, if not at the address of --listen', externalUrl)
     .examples('serve', 'serve --listen 0.0.0.0:6443 --external-url https://hub.example.com:6443')
     .action(serve)
 }

@@ -1,7 +1,8 @@
 import { errors } from '../../runtime/errors.js'
 import { compareQuantities } from '../../runtime/quantity.js'
+import { whileUnchanged } from '../../storage/etcd/shared.js'
 import { subjectOf } from '../api.js'
-import { prefixOf } from '../keys.js'
+import { keyOf, prefixOf } from '../keys.js'
 import { resourceQuotaKind, type ResourceQuota } from '../kinds/core/resource-quota.js'
 import type { LocalClient } from '../local-client.js'
 import type { Admission, Attempt } from '../registry.js'
@@ -66,10 +67,13 @@ export function quotaAdmission(client: LocalClient, index: QuotaIndex): Admissio
       if (demands.length > 0) claims.push([name, demands])
     }
     if (claims.length === 0) return save()
-    return inTurn(prefixOf(api.kind, { cluster, namespace }), async () => {
-      for (const [name, demands] of claims) await checkRoom(client, attempt, name, demands)
-      return save()
-    })
+    const counted = prefixOf(api.kind, { cluster, namespace })
+    return inTurn(counted, () =>
+      whileUnchanged(client.registry.store, keyOf(api.kind, attempt.request), counted, async () => {
+        for (const [name, demands] of claims) await checkRoom(client, attempt, name, demands)
+        return save()
+      }),
+    )
   }
 
   return {

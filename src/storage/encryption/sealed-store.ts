@@ -1,3 +1,4 @@
+import type { SharedStore } from '../etcd/shared.js'
 import type { Change, CompactOptions, Entry, Guard, ListOptions, Page, Store, Watch, WatchOptions } from '../store.js'
 import type { Keyring } from './keyring.js'
 
@@ -16,11 +17,15 @@ function remembering<Key extends object, Value>(make: (key: Key) => Value): (key
  * decrypted once, however many read it, and all others pass through untouched.
  */
 export class SealedStore implements Store {
+  readonly relying?: SharedStore['relying']
+
   constructor(
     private readonly inner: Store,
     private readonly keyring: Keyring,
     private readonly isSensitive: (key: string) => boolean,
-  ) {}
+  ) {
+    this.relying = (inner as Partial<SharedStore>).relying
+  }
 
   readonly #openEntry = remembering((entry: Entry) => ({ ...entry, value: this.keyring.open(entry.key, entry.value) }))
 

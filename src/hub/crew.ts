@@ -1,0 +1,82 @@
+import { ControllerContext, type Controller } from '../controllers/controller.js'
+import type { Registry } from '../registry/registry.js'
+import { Backoff, pause } from '../runtime/backoff.js'
+import type { Logger } from '../runtime/log.js'
+import type { Store } from '../storage/store.js'
+
+/** What a controller notes for work that is never done would otherwise pile up for as long as it stands by. */
+const MOST_DROPPED_KEYS = 100_000
+
+/**
+ * One replica's controllers. All of them observe on every replica, since admission reads what some keep in memory,
+ * but queues run on the leader alone. Whenever the role changes, those that have queues start afresh, and so look at
+ * everything and count no time that passed before.
+ */
+export class Crew {
+  readonly #contexts = new Map<Controller, ControllerContext>()
+  readonly #stop = new AbortController()
+  /** The leader's store, while this replica leads. */
+  #store?: Store
+  #settled: Promise<void> = Promise.resolve()
+  #isStarted = false
+  #dropped = 0
+
+  constructor(
+    private readonly controllers: readonly Controller[],
+    private readonly registry: Registry,
+    private readonly log: Logger,
+  ) {}
+
+  start(): Promise<void> {
+    this.#isStarted = true
+    const starting = this.#renew()
+    this.#settled = starting.catch(() => undefined)
+    return starting
+  }
+
+  /** Leads, writing to this store. Without one: stands by. */
+  assume(store?: Store): void {
+    this.#store = store
+    for (const context of this.#contexts.values()) void context.stopQueues()
+    if (this.#isStarted) this.#settled = this.#settled.then(() => this.#renewUntilDone())
+  }
+
+  async stop(): Promise<void> {
+    this.#stop.abort()
+    await this.#settled
+    await Promise.all([...this.#contexts.values()].map((context) => context.stop()))
+  }
+
+  async #renewUntilDone(): Promise<void> {
+    const { signal } = this.#stop
+    const backoff = new Backoff(200, 2000)
+    while (!signal.aborted) {
+      try {
+        return await this.#renew()
+      } catch (error) {
+        this.log.warn('starting the controllers failed', { error: error as Error })
+        await pause(backoff.next(), signal)
+      }
+    }
+  }
+
+  async #renew(): Promise<void> {
+    const store = this.#store
+    const registry = !store || store === this.registry.store ? this.registry : { ...this.registry, store }
+    this.#dropped = 0
+    const onDropped = () => ++this.#dropped === MOST_DROPPED_KEYS && !this.#store && this.assume()
+    const outcomes = await Promise.allSettled(
+      this.controllers.map(async (controller) => {
+        const old = this.#contexts.get(controller)
+        if (old && !old.hasQueues) return
+        await old?.stopQueues()
+        const context = new ControllerContext(controller, registry, this.log, store ? undefined : onDropped)
+        await context.start().catch((error) => context.stop().then(() => Promise.reject(error as Error)))
+        this.#contexts.set(controller, context)
+        // Only now, so that an index that both keep misses no change.
+        await old?.stop()
+      }),
+    )
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
+  }
+}

@@ -1,0 +1,119 @@
+/** gRPC to one etcd member, over one HTTP/2 connection. */
+import { once, setMaxListeners } from 'node:events'
+import { connect, constants, type ClientHttp2Session, type IncomingHttpHeaders } from 'node:http2'
+import type { SecureContextOptions } from 'node:tls'
+import type { Method } from './messages.js'
+
+const CONNECT_MS = 2000
+const WINDOW_BYTES = 16 << 20
+const FRAME_HEAD = 5
+
+export const UNAVAILABLE = 14
+
+export class EtcdError extends Error {
+  /** @param code The gRPC status. Unset: etcd gave no answer. */
+  constructor(
+    message: string,
+    readonly code?: number,
+  ) {
+    super(message)
+  }
+}
+
+function framed(message: Uint8Array): Buffer {
+  const head = Buffer.alloc(FRAME_HEAD)
+  head.writeUInt32BE(message.length, 1)
+  return Buffer.concat([head, message])
+}
+
+async function* unframed(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let held: Buffer[] = []
+  let [bytes, wanted] = [0, FRAME_HEAD]
+  for await (const chunk of chunks) {
+    held.push(chunk)
+    bytes += chunk.length
+    while (bytes >= wanted) {
+      const all = held.length === 1 ? held[0]! : Buffer.concat(held)
+      held = [all]
+      wanted = FRAME_HEAD + all.readUInt32BE(1)
+      if (bytes < wanted) break
+      yield all.subarray(FRAME_HEAD, wanted)
+      bytes -= wanted
+      held = bytes > 0 ? [all.subarray(wanted)] : []
+      wanted = FRAME_HEAD
+    }
+  }
+}
+
+export class Connection {
+  /** Rejects if the member cannot be reached, and then nothing has been sent to it. */
+  readonly ready: Promise<unknown>
+  readonly #session: ClientHttp2Session
+  readonly #left = new AbortController()
+
+  constructor(
+    readonly url: string,
+    tls: SecureContextOptions,
+  ) {
+    setMaxListeners(0, this.#left.signal)
+    const session = connect(url, { ...tls, maxSessionMemory: 1024, settings: { initialWindowSize: WINDOW_BYTES } })
+    this.#session = session
+    // Each call hears of the error from its own stream.
+    session.on('error', () => undefined).once('close', () => this.#left.abort())
+    session.once('connect', () => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES))
+    const timer = setTimeout(() => session.destroy(new Error('no answer')), CONNECT_MS)
+    this.ready = once(session, 'remoteSettings', { signal: this.#left.signal })
+      .catch((error: NodeJS.ErrnoException) => {
+        throw new EtcdError(
+          error.name === 'AbortError' ? 'it closed the connection' : error.message.trim() || error.code!,
+        )
+      })
+      .finally(() => clearTimeout(timer))
+  }
+
+  get isUsable(): boolean {
+    return !this.#left.signal.aborted && !this.#session.closed && !this.#session.destroyed
+  }
+
+  /** Sends one request and gives the answers. Only a write outlasts `leave`. */
+  async *exchange<Request, Response>(
+    method: Method<Request, Response>,
+    request: Request,
+    { timeoutMs, isWrite }: { timeoutMs?: number; isWrite?: boolean } = {},
+  ): AsyncGenerator<Response> {
+    if (!this.isUsable) throw new EtcdError('the connection is closed')
+    const stream = this.#session.request({
+      ':method': 'POST',
+      ':path': method.path,
+      'content-type': 'application/grpc',
+      te: 'trailers',
+      // A member that is cut off from the others then refuses, where it would otherwise keep silent.
+      hasleader: 'true',
+    })
+    let status: IncomingHttpHeaders = {}
+    const note = (headers: IncomingHttpHeaders) => (status = headers)
+    stream.once('response', note).once('trailers', note)
+    const giveUp = () => stream.destroy(new Error('no answer'))
+    const timer = timeoutMs && setTimeout(giveUp, timeoutMs)
+    if (!isWrite) this.#left.signal.addEventListener('abort', giveUp)
+    try {
+      stream.end(framed(method.encode(request)))
+      for await (const message of unframed(stream)) yield method.decode(message)
+    } catch (error) {
+      throw new EtcdError((error as Error).message)
+    } finally {
+      clearTimeout(timer)
+      this.#left.signal.removeEventListener('abort', giveUp)
+      if (!stream.closed) stream.close(constants.NGHTTP2_CANCEL)
+    }
+    const { 'grpc-status': code, 'grpc-message': message = 'the answer broke off' } = status
+    if (code !== '0') throw new EtcdError(String(message), code === undefined ? undefined : Number(code))
+  }
+
+  /** Ends reads and watches now, and gives writes `graceMs` to be answered. */
+  leave(graceMs: number): void {
+    this.#left.abort()
+    const timer = setTimeout(() => this.#session.destroy(), graceMs).unref()
+    this.#session.once('close', () => clearTimeout(timer)).unref()
+  }
+}

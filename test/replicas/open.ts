@@ -1,0 +1,12 @@
+import { randomUUID } from 'node:crypto'
+import type { Test } from 'tap'
+import { openEtcdStore } from '../../src/storage/etcd/index.js'
+
+export const newPrefix = () => `/${randomUUID()}`
+
+/** Closed when `t` ends. */
+export async function openFor(t: Test, options: Parameters<typeof openEtcdStore>[0]) {
+  const store = await openEtcdStore({ prefix: newPrefix(), ...options })
+  t.teardown(() => store.close())
+  return store
+}

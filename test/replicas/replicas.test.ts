@@ -1,0 +1,16 @@
+import t from 'tap'
+import { startEtcd } from '../support/control-plane.js'
+import { skipWithout } from '../support/tools.js'
+import { storeCases } from './store.js'
+import { hubCases } from './hubs.js'
+
+t.setTimeout(300_000)
+const only = process.env.REPLICAS_ONLY ?? ''
+
+t.test('on etcd', { skip: await skipWithout('etcd') }, async (t) => {
+  const etcd = await startEtcd()
+  t.teardown(() => etcd.process.kill())
+  for (const [name, cases] of Object.entries({ store: storeCases, hubs: hubCases })) {
+    if (name.includes(only)) await t.test(name, async (t) => cases(t, etcd.url))
+  }
+})
