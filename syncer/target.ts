@@ -1,3 +1,4 @@
+import { targetMarks } from '../apis/lib/classifier.js'
 import type { GroupResource } from '../apis/meta.js'
 import { CLUSTER_ANNOTATION, PATH_ANNOTATION } from '../apis/tenancy/workspace.js'
 import type { SyncedResource, SyncTarget } from '../apis/workload/sync-target.js'
@@ -12,6 +13,7 @@ export interface Target {
   imported: GroupResource[]
   paused: boolean
   hasTunnel: boolean
+  hasClassifiers: boolean
   takeOver?: string
   prune: string[]
 }
@@ -25,6 +27,7 @@ export function holdTarget({ metadata: { name, uid = '', annotations = {} }, spe
     imported: spec.importedAPIs ?? [],
     paused: spec.paused ?? false,
     hasTunnel: !spec.disableTunnel,
+    hasClassifiers: targetMarks.asked in annotations,
     takeOver: spec.takeOver,
     prune: spec.prune ?? [],
   }

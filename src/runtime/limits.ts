@@ -31,7 +31,7 @@ export const limits = {
   luaBytes: 64 * MiB,
   /** For all the calls and CEL rules of one evaluation of a classifier. */
   classificationMs: 10_000,
-  classifiedBytes: 32 * MiB,
+  classifiedBytes: 16 * MiB,
   watchHistoryMs: 5 * 60_000,
   watchBacklogBytes: 16 * MiB,
 } as const

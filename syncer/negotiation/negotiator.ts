@@ -72,6 +72,13 @@ export class Negotiator {
     return endpoint ?? (lacksResource(discovery, resource) ? 'absent' : undefined)
   }
 
+  /** Where the cluster serves a kind in this very version. Undefined while that is unknown. */
+  endpointOfKind(apiVersion: string, kind: string): Endpoint | 'absent' | undefined {
+    const discovery = this.#discovery
+    const endpoint = discovery?.served.get(apiVersion)?.find((it) => it.kind === kind && !it.resource.includes('/'))
+    return endpoint ?? (discovery?.ready && !discovery.broken.includes(apiVersion) ? 'absent' : undefined)
+  }
+
   /** The definitions of `imported` are followed too, whether they are offered yet or not. */
   setOffers(offers: readonly SyncedResource[], imported: readonly GroupResource[]): void {
     this.definitions.follow([...offers, ...imported])

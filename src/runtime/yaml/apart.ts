@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process'
 import { errors } from '../errors.js'
 import { limits } from '../limits.js'
+import { loaderArguments } from '../loader-arguments.js'
 import type { ReadRequest } from './read.js'
 import type { YamlDocument } from './values.js'
 
@@ -39,12 +40,4 @@ function askReader(request: ReadRequest): Promise<YamlDocument[]> {
     })
     reader.send(request)
   })
-}
-
-/** The module loaders of this process, without flags such as --eval or --inspect that a child must not inherit. */
-function loaderArguments(): string[] {
-  const isLoader = /^--(import|require|loader)(=|$)/
-  return process.execArgv.flatMap((argument, i, all) =>
-    !isLoader.test(argument) ? [] : argument.includes('=') ? [argument] : all.slice(i, i + 2),
-  )
 }

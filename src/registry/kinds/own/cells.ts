@@ -12,23 +12,24 @@ export function validateCells(cells: Record<string, string> | undefined, field: 
 }
 
 /** Turns `cells: [{type, id}]` into the map. */
-export function respellCells(spec: JsonObject): FieldError[] {
-  if (!Array.isArray(spec.cells)) return []
+export function respellCells(spec: JsonObject, field = 'cells'): FieldError[] {
+  const listed = spec[field]
+  if (!Array.isArray(listed)) return []
   const cells: Record<string, string> = {}
-  const problems = spec.cells.flatMap((cell: unknown, i) => {
+  const problems = listed.flatMap((cell: unknown, i) => {
     if (
       !isObject(cell) ||
       typeof cell.type !== 'string' ||
       typeof cell.id !== 'string' ||
       Object.keys(cell).length > 2
     ) {
-      return invalid(`spec.cells[${i}]`, cell, 'must have a type and an id, both text, and nothing else')
+      return invalid(`spec.${field}[${i}]`, cell, 'must have a type and an id, both text, and nothing else')
     }
-    if (Object.hasOwn(cells, cell.type)) return duplicate(`spec.cells[${i}].type`, cell.type)
+    if (Object.hasOwn(cells, cell.type)) return duplicate(`spec.${field}[${i}].type`, cell.type)
     setOwn(cells, cell.type, cell.id)
     return []
   })
-  spec.cells = cells
+  spec[field] = cells
   return problems
 }
 
