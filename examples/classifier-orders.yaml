@@ -4,7 +4,7 @@
 #   kubectl create configmap monitoring-edge-1 --from-literal=target=edge-1
 #   kubectl label configmap monitoring-edge-1 order=monitoring
 #
-# Deleting the order takes the add-on away again.
+# Deleting the order takes the add-on off that target, unless it is the last one: no move leaves a namespace nowhere.
 apiVersion: lib.projectsveltos.io/v1beta1
 kind: ManagementClusterClassifier
 metadata: { name: monitoring-orders }

@@ -5,7 +5,7 @@ import { MANAGEMENT, naming } from '../../classifiers/support.js'
 import { eventually } from '../../support/eventually.js'
 import { TARGETS } from '../../support/fake-syncer.js'
 import { kubectlFor } from '../../support/kubectl.js'
-import { objectsIn } from '../../support/synced-pair.js'
+import { objectsIn, PLACEMENTS } from '../../support/synced-pair.js'
 import { must } from '../../support/users.js'
 
 const example = (name) => readFileSync(new URL(`../../../examples/${name}.yaml`, import.meta.url), 'utf8')
@@ -40,6 +40,10 @@ export default {
     await orders.delete('configmaps/old')
     await onOld.untilGone(ADD_ON)
     await orders.delete('configmaps/new')
+    await labelled('new', 'addons.example.com/monitoring', undefined)
+    const assignment = '/apis/cellplane.dev/v1alpha1/namespaces/monitoring/assignments/monitoring'
+    await until(assignment, ({ status }) => status.waitingFor === 'a replacement for new')
+    await call('DELETE', `${PLACEMENTS}/monitoring`)
     await onNew.untilGone(ADD_ON)
     const asked = [old, recent].flatMap(({ toHub }) => toHub.requests).filter(({ url }) => url.includes('/questions'))
     t.strictSame(asked, [], 'without a Classifier, no syncer asks for one')
