@@ -46,7 +46,7 @@ export interface MirrorMark extends RealObject {
   /** The source's resourceVersion. Unset: the hub wants to be told again. */
   version?: string
   /** A user has deleted the mirror, and so the source. */
-  deletion?: { gracePeriodSeconds?: number }
+  deletion?: { gracePeriodSeconds?: number; orphan?: boolean }
   /** The target is not Ready, and the mirror's status says so. */
   isUnknown?: boolean
 }

@@ -1,4 +1,5 @@
 /** From an HTTP request on a resource to the registry's verb, and back. */
+import { hasMirrorLabel } from '../../apis/cellplane/mirror.js'
 import type { Status } from '../../apis/meta.js'
 import { subjectOf } from '../registry/api.js'
 import { create } from '../registry/creating.js'
@@ -116,8 +117,11 @@ async function deleteCollection(call: Call): Promise<void> {
     })
   const pages: Stored[][] = []
   for await (const page of listing) {
-    await Promise.all(page.map(removeListed))
-    pages.push(page)
+    const deletable = page.filter(
+      ({ kind, labels }) => !kind.mirrors || kind.mirrors.deletesSource || !hasMirrorLabel(labels),
+    )
+    await Promise.all(deletable.map(removeListed))
+    pages.push(deletable)
   }
   await sendList(exchange, { metadata: listing.metadata, pages }, view)
 }

@@ -103,7 +103,7 @@ export function remove(registry: Registry, request: ObjectRequest, options: Dele
       return { stored: await save(registry, request, object, { expected: revision, dryRun }), gone: false }
     }
     if (request.caller && kind.mirrors && isMirror(object)) {
-      orderDeletion(request, object, options.gracePeriodSeconds)
+      orderDeletion(request, object, options)
       return keep()
     }
 

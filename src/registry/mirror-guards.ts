@@ -3,6 +3,7 @@ import { isMirror, MIRROR_ANNOTATION, MIRROR_LABEL, mirrorMarkOf, setMirrorMark 
 import { timestamp, type KubeObject } from '../../apis/meta.js'
 import { errors } from '../runtime/errors.js'
 import { subjectOf } from './api.js'
+import type { DeleteOptions } from './deleting.js'
 import type { ObjectRequest } from './registry.js'
 
 function readOnly({ api, name }: ObjectRequest, mirror: KubeObject) {
@@ -30,11 +31,14 @@ export function guardMirrors(request: ObjectRequest, { metadata }: KubeObject, o
 }
 
 /** Tells the syncer to delete the source. The mirror stays until that is gone. A grace period can only shrink. */
-export function orderDeletion(request: ObjectRequest, mirror: KubeObject, seconds: number | undefined): void {
+export function orderDeletion(request: ObjectRequest, mirror: KubeObject, options: DeleteOptions): void {
   const mark = mirrorMarkOf(mirror)
   if (!mark || !request.api.kind.mirrors?.deletesSource) throw readOnly(request, mirror)
-  const periods = [mark.deletion?.gracePeriodSeconds, seconds].filter((period) => period !== undefined)
+  const periods = [mark.deletion?.gracePeriodSeconds, options.gracePeriodSeconds].filter(
+    (period) => period !== undefined,
+  )
   const gracePeriodSeconds = periods.length > 0 ? Math.min(...periods.map((it) => (it < 0 ? 1 : it))) : undefined
-  setMirrorMark(mirror, { ...mark, deletion: { gracePeriodSeconds } })
+  const orphan = mark.deletion?.orphan ?? (options.propagationPolicy === 'Orphan' || undefined)
+  setMirrorMark(mirror, { ...mark, deletion: { gracePeriodSeconds, orphan } })
   mirror.metadata.deletionTimestamp ??= timestamp()
 }

@@ -11,13 +11,14 @@ import type { KubeObject } from '../../apis/meta.js'
 import { storageApi } from '../registry/api.js'
 import type { Kind } from '../registry/kind.js'
 import { isTargetsOwn, type Destination } from './destination.js'
+import { namespaceOnTarget } from './namespaces.js'
 
 const takesNamespace = (kind: Kind): boolean =>
   storageApi(kind).version.schema().properties?.spec?.properties?.[REFERENCE_FIELD]?.properties?.namespace !== undefined
 
 /**
  * Points the reference of `copy`, which is otherwise ready for the target, at its own namespace there, and gives what
- * the syncer is to pull. An opt-out keeps only a namespace that admission has seen, and only on a workspace's own target.
+ * the syncer is to pull. An opt-out keeps only a reference that admission has seen, and only on a workspace's own target.
  */
 export function localizeConnection(
   kind: Kind,
@@ -30,7 +31,11 @@ export function localizeConnection(
   const asked = referenceOf(original)
   const name = askedName(original)
   const isOptedOut = ignoresConnectionDetails(original)
-  if (isOptedOut && isTargetsOwn(destination) && reference.namespace === asked?.namespace) return {}
+  const isAsAdmitted = reference.name === asked?.name && reference.namespace === asked.namespace
+  if (isOptedOut && isTargetsOwn(destination) && isAsAdmitted) {
+    if (reference.namespace) reference.namespace = namespaceOnTarget(destination, reference.namespace)
+    return {}
+  }
   if (name && asked?.namespace === CONNECTIONS_NAMESPACE && reference.name === asked.name) reference.name = name
   if (reference.namespace !== undefined || takesNamespace(kind)) reference.namespace = copy.metadata.namespace
   return name ? { connectionSecret: reference.name } : {}

@@ -125,7 +125,7 @@ export class Lineage {
       const watch = resource && this.watchOf(resource)
       if (watch && !watch.listed) return 'unknown'
       const found = watch?.get(namespace, link.name)
-      if (found?.uid !== link.uid) return undefined
+      if (!found || found.uid !== link.uid) return undefined
       parent ??= asParent(found)
       link = found.link
     }

@@ -89,11 +89,12 @@ export class Reflector {
   async #reconcile(key: string): Promise<void> {
     const { context, resource } = this
     const watch = context.lineage.watchOf(resource)
-    if (!watch?.listed || !this.#mirrors.listed || !context.knowsOrders()) return
+    if (!watch?.listed) return
     const [namespace = '', name = ''] = key.split('/')
     const [source, mirror] = [watch.get(namespace, name), this.#mirrors.items.get(key)]
+    // Asked even if it is too early to act, since this starts the watches through which the source is found again.
     const descent = source && context.lineage.descentOf(source)
-    if (descent === 'unknown') return
+    if (descent === 'unknown' || !this.#mirrors.listed || !context.knowsOrders()) return
     if (source && descent)
       return this.#reflect({ endpoint: watch.endpoint, namespace, name }, source, descent, mirror?.mark)
 
@@ -132,7 +133,7 @@ export class Reflector {
   async #delete(address: Address, { uid, deletion }: MirrorMark): Promise<string | undefined> {
     try {
       await this.context.cluster.confirmIdentity()
-      await this.context.cluster.delete(address, uid, { gracePeriodSeconds: deletion?.gracePeriodSeconds })
+      await this.context.cluster.delete(address, uid, deletion)
       return undefined
     } catch (error) {
       if (isRefusal(error)) return refusal(error).message

@@ -1,7 +1,11 @@
-/** Connection details whose source is a controller that works against the hub. */
-import { crdOf, versionOf } from '../support/crds.js'
+import { syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
+import { localizeConnection } from '../../src/render/connection.js'
+import { crdOf, object, versionOf } from '../support/crds.js'
 import { DATABASE_SPEC, databasesIn, holds, ownedBy, password, passwordOf } from '../support/databases.js'
 import { eventually } from '../support/eventually.js'
+import { bindWidgets, exportWidgets, schemaVersion, widgetSchema } from '../support/exports.js'
+import { fakeSyncer } from '../support/fake-syncer.js'
+import { placeNamespace } from '../support/placed.js'
 import { must, RBAC } from '../support/users.js'
 
 const GROUP = 'db.example.com'
@@ -74,6 +78,55 @@ export const connectionCases = {
     await a.delete('secrets/conn')
     await a.until('secrets/conn', holds('ours'))
     t.equal((await a.canonicals.get('secrets')).items.length, 1)
+  },
+
+  async 'an opt-out keeps only the reference that was admitted, under the name that its namespace has there'(t) {
+    const kind = { custom: true, namespaced: true }
+    const annotations = { 'cellplane.dev/ignore-connection-details': '' }
+    const referring = (writeConnectionSecretToRef, namespace) => ({
+      metadata: { namespace, annotations },
+      spec: { writeConnectionSecretToRef },
+    })
+    function rendered(namespaceMapping, asked, overridden = asked) {
+      const copy = referring({ ...overridden }, 'own')
+      const destination = { workspace: 'w', ref: { cluster: 'w' }, target: { spec: { namespaceMapping } } }
+      localizeConnection(kind, copy, referring(asked), destination)
+      return copy.spec.writeConnectionSecretToRef.namespace
+    }
+    const agreed = { name: 'agreed', namespace: 'billing' }
+    t.equal(rendered('Auto', agreed), 'billing')
+    t.equal(rendered('Auto', agreed, { ...agreed, name: 'other' }), 'own')
+    t.match(rendered('Isolated', agreed), /^billing-[0-9a-f]{8}$/)
+  },
+
+  async 'a status of defaults is no sign of an operator, and a Secret without a type is written once'(t, hub) {
+    const workspace = await hub.workspace()
+    const { request } = workspace
+    const status = object({ seen: { type: 'integer', default: -1 } })
+    await exportWidgets(request, widgetSchema(GROUP, [schemaVersion('v1', DATABASE_SPEC, status)]))
+    await bindWidgets(request, workspace.path)
+    const supportedAPIExports = [{ export: 'kubernetes' }, { export: 'widgets' }]
+    const [source, reader] = await Promise.all(
+      ['source', 'reader'].map((name) => fakeSyncer(workspace, name, { supportedAPIExports })),
+    )
+    for (const syncer of [source, reader]) {
+      t.teardown(syncer.close)
+      await eventually('widgets are offered', async () =>
+        /widgets/.test(JSON.stringify((await syncer.target()).status.syncedResources)),
+      )
+      await syncer.join()
+    }
+    await placeNamespace(workspace, 'a')
+    const a = databasesIn(request, GROUP, 'a')
+    await a.order('db', { name: 'conn' })
+    const [{ metadata }] = await Promise.all(
+      [source, reader].map((it) => it.apply('Widget', 'db', { status: { seen: -1 } })),
+    )
+    const pull = { uid: metadata.uid, name: 'conn', details: { type: '', data: password('one') } }
+    await must(source.request, 'PUT', `${syncerPaths.order(workspace.id, 'a', metadata.name)}/connection`, pull)
+    const first = await a.canonicals.until(a.canonical('db'))
+    await reader.orderFor('Secret', 'conn')
+    t.strictSame(await a.canonicals.get(a.canonical('db')), first)
   },
 
   async 'a reference into another namespace neither reads nor plants a Secret there'(t, hub) {

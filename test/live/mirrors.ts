@@ -1,6 +1,8 @@
+import { mirrorMarkOf } from '../../apis/cellplane/mirror.js'
 import { syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
+import { Lineage, sight } from '../../syncer/mirrors/lineage.js'
 import { fakeSyncer } from '../support/fake-syncer.js'
-import { job, podSpec } from '../support/workloads.js'
+import { deployment, job, podSpec } from '../support/workloads.js'
 import { aPod, mirroring } from './mirroring.js'
 
 export const mirrorCases = {
@@ -76,9 +78,31 @@ export const mirrorCases = {
     t.ok(await app.get('jobs/done'))
     t.hasStrict((await app.get('events/old')).involvedObject, { kind: 'Deployment', name: 'web' })
     await t.rejects(app.delete('events/old'), /403: .*read-only mirror/)
+    t.strictSame((await app.delete('events')).items, [])
+    const deleted = await app.delete('jobs/done', { propagationPolicy: 'Orphan' })
+    t.strictSame(mirrorMarkOf(deleted).deletion, { orphan: true })
 
     await app.patch('deployments/web', { metadata: { annotations: { 'cellplane.dev/skip-sync': 'true' } } })
     await Promise.all(['jobs/done', 'events/old'].map(app.untilGone))
+  },
+
+  async 'an Event that names no UID belongs to no copy'(t) {
+    const lineage = new Lineage({ all: () => ({ listed: true, get() {} }) }, { inNamespace: () => [] }, {})
+    for (const kind of ['Pod', 'Node', undefined]) {
+      t.equal(lineage.descentOf(sight('events', { ...aPod('e'), involvedObject: { kind, name: 'x' } })), undefined)
+    }
+  },
+
+  async 'workloads that are alike keep histories of their own'(t, hub) {
+    const { app } = await mirroring(t, hub)
+    const { replicas, ...spec } = deployment('web:1').spec
+    for (const resource of ['statefulsets', 'daemonsets'])
+      await app.create(resource, { metadata: { name: 'web' }, spec })
+    const { items } = await app.until('controllerrevisions', ({ items }) => items.length === 2)
+    const [first, second] = items.map(({ metadata }) => metadata)
+    await app.patch(`controllerrevisions/${first.name}`, { metadata: { ownerReferences: second.ownerReferences } })
+    const events = await app.until('events', ({ items }) => items.length > 0)
+    t.hasStrict(events.items[0], { reason: 'RevisionNotKept', involvedObject: { uid: first.ownerReferences[0].uid } })
   },
 
   async 'a ReplicaSet of a stalled rollout does not pass for ready, and one left behind is replaced'(t, hub) {

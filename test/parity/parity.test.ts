@@ -15,7 +15,6 @@ import { referenceTools, startReference } from './reference.js'
 const { PARITY_ONLY, PARITY_KUBECONFIG, PARITY_SHOW } = process.env
 const casesAtOnce = 12
 const timeout = 400_000
-t.setTimeout(timeout)
 const skip = !PARITY_KUBECONFIG && (await skipWithout(...referenceTools))
 
 t.test('a workspace answers as kube-apiserver does', { skip, timeout }, async (t) => {

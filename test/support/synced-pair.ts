@@ -8,7 +8,6 @@ const GROUP_VERSIONS = {
   deployments: 'apis/apps/v1',
   statefulsets: 'apis/apps/v1',
   daemonsets: 'apis/apps/v1',
-  daemonsets: 'apis/apps/v1',
   controllerrevisions: 'apis/apps/v1',
   replicasets: 'apis/apps/v1',
   jobs: 'apis/batch/v1',

@@ -46,7 +46,8 @@ export type SecretDraft = Details & { metadata: ObjectMeta }
 
 /** Writes only a difference, and keeps others' labels and annotations. Throws a Conflict if `old` is out of date. */
 export async function putSecret(client: LocalClient, cluster: string, draft: SecretDraft, old: Secret | undefined) {
-  const { metadata, type = 'Opaque' } = draft
+  const { metadata } = draft
+  const type = draft.type || 'Opaque'
   const data = Object.keys(draft.data ?? {}).length > 0 ? draft.data : undefined
   const isFrozen = old && (old.type !== type || (old.immutable && !jsonEqual(old.data, data)))
   if (isFrozen) await removeSecret(client, cluster, old)

@@ -19,7 +19,7 @@ import { subjectOfDelivery } from '../deliveries/names.js'
 import { observeBoundKinds } from '../exports/syncable.js'
 import { marks } from './canonical.js'
 import { OwnerIndex, parseOwner, type OwnerKey } from './owners.js'
-import { COPY_LABEL, OPERATOR_PATIENCE_MS, showsStatus } from './plan.js'
+import { COPY_LABEL, OPERATOR_PATIENCE_MS } from './plan.js'
 import { reconcileConnection } from './reconcile.js'
 
 /** Parses only an object that mentions connection details. The stored text after the header lacks only its type. */
@@ -32,7 +32,7 @@ const ofOwner = (object: KubeObject | undefined) =>
   object && [askedName(object), object.metadata.uid, object.metadata.annotations]
 
 const ofDelivery = (delivery: Delivery | undefined) =>
-  delivery && [delivery.spec.action, delivery.status.phase, delivery.status.copy?.uid, showsStatus(delivery)]
+  delivery && [delivery.spec.action, delivery.status.phase, delivery.status.copy?.uid, delivery.status.copy?.status]
 
 async function observeTriggers(context: ControllerContext, index: OwnerIndex, queue: Queue<OwnerKey>): Promise<void> {
   const { client } = context

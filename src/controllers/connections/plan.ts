@@ -12,7 +12,7 @@ import { isRemoval, type Delivery } from '../../../apis/cellplane/delivery.js'
 import { GROUP } from '../../../apis/cellplane/names.js'
 import type { KubeObject } from '../../../apis/meta.js'
 import type { Secret } from '../../registry/kinds/core/secret.js'
-import { isObject } from '../../runtime/json.js'
+import { isObject, jsonEqual, valueAt } from '../../runtime/json.js'
 import { targetRefOf } from '../deliveries/names.js'
 import { canonicalDraft, marks, type SecretDraft } from './canonical.js'
 
@@ -42,6 +42,7 @@ export interface Facts {
   /** The UIDs of the namespace's targets, and of those among them that should get the object. */
   targets: string[]
   intended: string[]
+  defaultStatus: unknown
   now: number
 }
 
@@ -51,6 +52,8 @@ export interface Plan {
   copy?: SecretDraft
   /** Someone else's Secret has the copy's name. */
   isNameTaken?: boolean
+  /** The targets that get no copy because an operator works there, which has written no Secret so far. */
+  unserved?: string[]
   /** Time alone may change the plan. */
   awaitsOperator?: boolean
 }
@@ -58,8 +61,10 @@ export interface Plan {
 export const isCopyOf = (owner: Owner, { metadata }: Secret): boolean =>
   metadata.labels?.[COPY_LABEL] === connectionId(owner) && metadata.annotations?.[COPY_ANNOTATION] === metadata.name
 
-export const showsStatus = ({ status: { copy } }: Delivery): boolean =>
-  isObject(copy?.status) && Object.keys(copy.status).length > 0
+/** What a schema's defaults have filled in is no sign of an operator. */
+const showsStatus = ({ status: { copy } }: Delivery, { defaultStatus }: Facts): boolean =>
+  isObject(copy?.status) &&
+  Object.entries(copy.status).some(([key, it]) => !jsonEqual(it, valueAt(defaultStatus, [key])))
 
 /** A controller on the hub comes first. Among targets, the present source stays for as long as it is to hold the object. */
 function chooseSource({ owner, object, canonical, namesake, holdings }: Facts): [Details, string?] | undefined {
@@ -79,7 +84,7 @@ function chooseSource({ owner, object, canonical, namesake, holdings }: Facts): 
 /** Whether an operator on the target has written the Secret or is about to. `soon`: the next seconds will tell. */
 function operatorOn(uid: string, facts: Facts, isPulled: boolean): 'yes' | 'no' | 'unknown' | 'soon' {
   const here = facts.holdings.filter(({ delivery }) => targetRefOf(delivery).uid === uid)
-  if (here.some(({ delivery, pull }) => pull?.details ?? (isPulled && showsStatus(delivery)))) return 'yes'
+  if (here.some(({ delivery, pull }) => pull?.details ?? (isPulled && showsStatus(delivery, facts)))) return 'yes'
   if (!isPulled || !facts.intended.includes(uid)) return 'no'
   const delivery = here.find(({ delivery: { spec } }) => !isRemoval(spec))?.delivery
   if (!delivery?.status.copy) return (delivery?.status.phase ?? 'Pending') === 'Pending' ? 'unknown' : 'no'
@@ -116,5 +121,8 @@ export function planConnection(facts: Facts): Plan {
     type: details.type,
     data: details.data,
   }
-  return { canonical, copy, awaitsOperator: [...verdicts.values()].includes('soon') }
+  const unserved = facts.holdings
+    .filter(({ delivery, pull }) => !pull && verdicts.get(targetRefOf(delivery).uid) === 'yes')
+    .map(({ delivery }) => delivery.spec.target)
+  return { canonical, copy, unserved, awaitsOperator: [...verdicts.values()].includes('soon') }
 }

@@ -1,11 +1,14 @@
 import { askedName, connectionId, type Owner } from '../../../apis/cellplane/connections.js'
+import { annotations } from '../../../apis/cellplane/names.js'
 import type { KubeObject } from '../../../apis/meta.js'
+import { storageApi } from '../../registry/api.js'
 import type { Kind } from '../../registry/kind.js'
 import { secretKind, type Secret } from '../../registry/kinds/core/secret.js'
 import { assignmentKind } from '../../registry/kinds/own/assignment.js'
 import { pulledSecretKind } from '../../registry/kinds/own/pulled-secret.js'
 import { addressOf, type LocalClient } from '../../registry/local-client.js'
 import { refusalOf } from '../../registry/orders/refusal.js'
+import { applySchemaDefaults } from '../../registry/structural/index.js'
 import { deliveriesOf, sharesFor } from '../deliveries/facts.js'
 import { subjectAt } from '../deliveries/names.js'
 import { warnAbout } from '../events.js'
@@ -45,7 +48,10 @@ async function gatherFacts(client: LocalClient, subject: Found, asked: string): 
   const targets = [...new Set(assignments.flatMap(({ status }) => status.targetRefs.map(({ uid }) => uid)))]
   const deliveries = holdings.map(({ delivery }) => delivery)
   const intended = found.kind.sync ? sharesFor(found, assignments, deliveries).map(({ ref }) => ref.uid) : []
-  return { owner, object: found.object, asked, canonical, namesake, holdings, targets, intended, now: Date.now() }
+  const blank = { status: {} }
+  applySchemaDefaults(blank, storageApi(found.kind).version.schema())
+  const stored = { object: found.object, canonical, namesake, holdings, defaultStatus: blank.status }
+  return { owner, asked, ...stored, targets, intended, now: Date.now() }
 }
 
 async function removeCopies(client: LocalClient, { cluster, owner }: Subject, except?: string): Promise<void> {
@@ -99,6 +105,10 @@ export async function reconcileConnection(client: LocalClient, { cluster, owner,
   if (plan.isNameTaken) {
     const message = `the Secret "${asked}" belongs to someone else, and gets no connection details`
     await warn('ConnectionSecretConflict', `${message}: delete it, or refer to another name`)
+  }
+  for (const target of plan.unserved ?? []) {
+    const message = `${target} gets no copy of the Secret "${asked}", because an operator there is expected to write its own`
+    await warn('ConnectionSecretAwaited', `${message}; if it should not run there, set ${annotations.targets}`)
   }
   for (const { delivery, pull } of facts.holdings) {
     if (pull?.problem) await warn('ConnectionSecretNotPulled', `${delivery.spec.target}: ${pull.problem}`)

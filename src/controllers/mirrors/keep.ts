@@ -9,6 +9,7 @@ import type { Kind } from '../../registry/kind.js'
 import { deliveryKind } from '../../registry/kinds/own/delivery.js'
 import type { LocalClient } from '../../registry/local-client.js'
 import { saveMirror } from '../../registry/mirroring.js'
+import { refusalOf } from '../../registry/orders/refusal.js'
 import type { Stored } from '../../registry/stored.js'
 import { errors } from '../../runtime/errors.js'
 import { targetRefOf } from '../deliveries/names.js'
@@ -84,5 +85,7 @@ export async function reviewMirror(home: Home, stored: Stored): Promise<void> {
   const place = await home.placeOf(kind, mark)
   if (!place?.present) return
   const source = place.present.object
-  await write(home, kind, place, { source, mark: mirrorMarkOf(source) ?? mark, delivery })
+  // One that can no longer be stored would go on looking current.
+  const refusal = await refusalOf(write(home, kind, place, { source, mark: mirrorMarkOf(source) ?? mark, delivery }))
+  if (refusal) await drop(home.client, place.present)
 }

@@ -25,9 +25,10 @@ function metadataOf({ metadata }: KubeObject, { namespace, name, mark }: Setting
   return { name, namespace, uid: mirrorUID(mark), ...lifetime, labels, annotations }
 }
 
-function adopt({ metadata }: KubeObject, owner: Relative | undefined): void {
+function adopt({ metadata }: KubeObject, owner: Relative | undefined, { isOperators }: MirrorMark): void {
   if (!owner) return
   metadata.ownerReferences = [{ ...owner.reference, controller: true }]
+  if (isOperators) return
   // A cluster generates parts of a selector, and clients look for Pods by the hub's.
   const selected = valueAt(owner.object, ['spec', 'selector', 'matchLabels']) as Labels | undefined
   metadata.labels = { ...metadata.labels, ...selected }
@@ -45,6 +46,7 @@ export function pictureOf(kind: Kind, source: KubeObject, setting: Setting): Kub
     adopt(
       mirror,
       [parent, delivered].find((relative) => relative?.object),
+      setting.mark,
     )
   }
 

@@ -3,6 +3,7 @@ import type { Address } from '../../registry/keys.js'
 import { revisionName, templateHash } from '../../registry/kinds/workloads/revision.js'
 import { addressOf, type LocalClient } from '../../registry/local-client.js'
 import { refusalOf } from '../../registry/orders/refusal.js'
+import { errors } from '../../runtime/errors.js'
 import { isObject } from '../../runtime/json.js'
 import { warnAbout } from '../events.js'
 import type { Chronicle, Role, Workload } from './history.js'
@@ -52,8 +53,7 @@ class History {
     const number = Math.max(isOwn ? chronicle.numberOf(namesake) : 0, (newest ? chronicle.numberOf(newest) : 0) + 1)
     const { metadata, ...content } = chronicle.draft(workload, hash, number)
     const address = addressOf(cluster, { metadata })
-    // The name has the template's hash, so this was left by an earlier workload of this name.
-    if (namesake && !isOwn && !(await client.delete(revisionKind, address))) return undefined
+    if (namesake && !isOwn && !(await this.#clearAway(namesake))) return undefined
     const present = isOwn
       ? await client.change(revisionKind, address, (it) => {
           Object.assign(it, content, {
@@ -70,6 +70,16 @@ class History {
     // By way of the status, so that the generation stays.
     await client.change(chronicle.workloadKind, addressOf(cluster, workload), show, 'status')
     return present
+  }
+
+  /** The name has the template's hash, so an earlier workload of this name has left it, unless another controls it. */
+  #clearAway(namesake: KubeObject): Promise<boolean> {
+    const { kind, metadata } = this.workload
+    const owner = controllerOf(namesake)
+    if (owner && (owner.kind !== kind || owner.name !== metadata.name)) {
+      throw errors.badRequest(`${owner.kind} ${owner.name} controls the ${namesake.kind} ${namesake.metadata.name}`)
+    }
+    return this.client.delete(this.chronicle.revisionKind, addressOf(this.cluster, namesake))
   }
 
   async #count(revision: KubeObject, role: Role): Promise<void> {

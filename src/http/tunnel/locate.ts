@@ -1,7 +1,7 @@
 /** From a Pod on the hub to the one Pod that it stands for, or to the reason why that cannot be reached. */
 import { mirrorMarkOf, type RealObject } from '../../../apis/cellplane/mirror.js'
 import { annotations } from '../../../apis/cellplane/names.js'
-import { addressOfTarget, isReady, type SyncTarget, type TargetRef } from '../../../apis/workload/sync-target.js'
+import { addressOfTarget, isReady, type TargetRef } from '../../../apis/workload/sync-target.js'
 import type { Address } from '../../registry/keys.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { assignmentKind } from '../../registry/kinds/own/assignment.js'
@@ -23,7 +23,6 @@ export interface Located {
   workspace: string
   pod: Pod
   real: RealObject
-  target: SyncTarget
 }
 
 export const podSubject = (name: string) => ({ group: '', resource: 'pods', name })
@@ -73,5 +72,5 @@ export async function locate(directory: Directory, address: Address, warnReader?
     const why = target.status?.conditions?.find(({ type }) => type === 'Ready')?.message
     throw errors.unavailable(`the target ${name} is not Ready${why ? `: ${why}` : ''}`)
   }
-  return { workspace: address.cluster, pod, real, target }
+  return { workspace: address.cluster, pod, real }
 }

@@ -119,6 +119,7 @@ export default {
 
     await late.patch('widgets/db/status', { status: { state: 'Creating' } })
     await late.untilGone('secrets/conn')
+    t.match(await hub.warning('db', 'ConnectionSecretAwaited'), /^edge-34 gets no copy/)
     const own = await provision(late, 'db', 'late')
     await first.patch('secrets/conn', { data: password('second') })
     await hub.until('secrets/conn', holds('second'))
