@@ -3,6 +3,7 @@ import type { Socket } from 'node:net'
 import type { TargetRef } from '../../../apis/workload/sync-target.js'
 import { errors } from '../../runtime/errors.js'
 import { SetMap } from '../../runtime/set-map.js'
+import type { Peers } from './peers.js'
 
 /** Gives a connection on which the target's syncer awaits one request. It is all that callers know of tunnels. */
 export interface Dialer {
@@ -24,10 +25,21 @@ export class Switchboard implements Dialer {
   readonly #callers = new SetMap<Caller>()
 
   /** No caller waits for longer than a target may be silent. */
-  constructor(private readonly silenceMs: number) {}
+  constructor(
+    private readonly silenceMs: number,
+    readonly peers?: Peers,
+  ) {}
+
+  async dial(target: TargetRef, signal: AbortSignal): Promise<Socket> {
+    const id = randomUUID()
+    const answered = this.#await(target, id, signal)
+    // If the store is away, a syncer on this replica can still answer.
+    const published = this.peers?.publish(target.uid, id).catch(() => undefined)
+    return answered.finally(() => void published?.then((withdraw) => withdraw?.()))
+  }
 
   /** Waits for a syncer that is just reconnecting. */
-  dial({ name, uid }: TargetRef, signal: AbortSignal): Promise<Socket> {
+  #await({ name, uid }: TargetRef, id: string, signal: AbortSignal): Promise<Socket> {
     return new Promise((resolve, reject) => {
       const stopWaiting = () => {
         this.#callers.set(uid, caller, false)
@@ -42,7 +54,7 @@ export class Switchboard implements Dialer {
         stopWaiting()
         resolve(socket)
       }
-      const caller = { id: randomUUID(), connect }
+      const caller = { id, connect }
       const timer = setTimeout(giveUp, Math.min(this.silenceMs, PATIENCE_MS))
       if (signal.aborted) return giveUp()
       signal.addEventListener('abort', giveUp)

@@ -10,6 +10,7 @@ import { shapeController } from '../../controllers/targets/shapes.js'
 import { standstillController } from '../../controllers/targets/standstill.js'
 import { syncerEndpoint } from '../../http/syncer/endpoint.js'
 import { openDeliveriesAction, tokenAction } from '../../http/syncer/target-actions.js'
+import { Peers } from '../../http/tunnel/peers.js'
 import { Switchboard } from '../../http/tunnel/switchboard.js'
 import {
   clusterShapeKind,
@@ -28,10 +29,11 @@ import { tunnelActions } from '../tunnel.js'
 export const deliveries: Feature = {
   kinds: [syncTargetKind, deliveryKind, deliveryBodyKind, clusterShapeKind, stampCounterKind, fieldReportKind],
   assemble(context) {
-    const { client, registry, identity, tokens, url, timers } = context
+    const { client, registry, identity, tokens, url, peerUrl, timers } = context
     const index = new TargetIndex(registry.store)
     const shapes = new ShapeShelf(client)
-    const switchboard = new Switchboard(timers.silenceMs)
+    const peers = peerUrl ? new Peers(registry.store, peerUrl, identity.authority.certificate) : undefined
+    const switchboard = new Switchboard(timers.silenceMs, peers)
     return {
       controllers: [
         mirrorController(index),
