@@ -3,11 +3,12 @@ import { startHubWithUsers } from '../support/users.js'
 import { managementCases } from './management.js'
 import { ownershipCases } from './ownership.js'
 import { questionCases } from './questions.js'
+import { sandboxCases } from './sandbox.js'
 
 const hub = await startHubWithUsers(['ann'])
 t.teardown(hub.stop)
 
-for (const [name, run] of Object.entries({ ...managementCases, ...ownershipCases, ...questionCases }))
+for (const [name, run] of Object.entries({ ...managementCases, ...ownershipCases, ...questionCases, ...sandboxCases }))
   await t.test(name, (t) => run(t, hub))
 
 t.strictSame(

@@ -1,3 +1,4 @@
+import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { crdOf, object, text, versionOf, widgetOf } from '../support/crds.js'
 import { eventually } from '../support/eventually.js'
 import { TARGETS } from '../support/fake-syncer.js'
@@ -115,11 +116,12 @@ export const managementCases = {
       t.match(await status(`${MANAGEMENT}/c`), { failureMessage: message, matchingTargets: ['a'] })
     }
 
+    const stalls = monitorEventLoopDelay()
+    stalls.enable()
     await failWith(lua('while true do end'))
-    let answers = 0
-    while ((await call('GET', `${MANAGEMENT}/c`)).status.observedGeneration < 5) answers++
-    t.ok(answers > 20, `the API gave ${answers} answers meanwhile`)
     t.match((await status(`${MANAGEMENT}/c`)).failureMessage, 'it exceeds the limit of 1 s')
+    stalls.disable()
+    t.ok(stalls.max < 900e6, `the hub, which is this process, stood still for at most ${stalls.max / 1e6} ms`)
     t.strictSame((await target('a')).metadata.labels, before.metadata.labels)
     t.strictSame((await report(MANAGEMENT, 'c', 'a')).status, { managedLabels: ['on'] })
 

@@ -1,8 +1,12 @@
 import { QUESTIONS_PATH } from '../../apis/lib/questions.js'
+import { ApiClient } from '../../src/runtime/client.js'
 import { judgeVersion } from '../../syncer/classifiers/inquiry.js'
+import { Selection, termsOf } from '../../syncer/classifiers/selection.js'
+import { defaultTimings } from '../../syncer/timings.js'
+import { eventually } from '../support/eventually.js'
 import { fakeSyncer, TARGETS } from '../support/fake-syncer.js'
 import { must } from '../support/users.js'
-import { aClassifier, CLASSIFIERS, classifying, reportsOf } from './support.js'
+import { aClassifier, aManagementClassifier, CLASSIFIERS, classifying, core, naming, reportsOf } from './support.js'
 
 const atLeast = (version) => ({ kubernetesVersionConstraints: [{ comparison: 'GreaterThanOrEqualTo', version }] })
 
@@ -59,6 +63,33 @@ export const questionCases = {
     await addTarget('x--a')
     await add(aClassifier('c--x', {}))
     await until(reportsOf(CLASSIFIERS), ({ items }) => items.length === 6)
+  },
+
+  async 'neither hub nor syncer holds more objects than a script may get'(t, hub) {
+    const workspace = await hub.workspace()
+    const { add, orders } = classifying(workspace)
+    const { url: server, ca, token, clientCertificate } = workspace.endpoint
+    const headers = token && { authorization: `Bearer ${token}` }
+    const credentials = async () => ({ ca, headers, cert: clientCertificate?.certificate, key: clientCertificate?.key })
+    // The workspace stands in for a cluster.
+    const client = new ApiClient({ server, credentials })
+    const endpoint = { apiVersion: 'v1', resource: 'configmaps', kind: 'ConfigMap', namespaced: true }
+    const selector = core('ConfigMap', { namespace: 'default', labelFilters: [{ key: 'big', operation: 'Has' }] })
+    const context = { cluster: { client }, timings: defaultTimings }
+    const [whole, bare] = [true, false].map((it) => new Selection(context, termsOf(endpoint, selector, it), () => {}))
+    t.teardown(() => Promise.all([whole.stop(), bare.stop()]).then(() => client.close()))
+    await eventually('it has listed', () => whole.read())
+    const data = { text: 'x'.repeat(1_000_000) }
+    for (let i = 0; i < 17; i++)
+      await orders.create('configmaps', { metadata: { name: `c${i}`, labels: { big: '' } }, data })
+
+    const tooMany = 'the selected objects exceed the limit of 16 MiB; select fewer'
+    t.equal(await eventually('it gives up', () => whole.read()?.failure), tooMany)
+    await eventually('without content there is room for all', () => bare.read()?.length === 17)
+    t.equal(
+      (await add(aManagementClassifier('c', {}, naming(), { matchResources: [selector] }))).failureMessage,
+      tooMany,
+    )
   },
 
   async 'versions are compared without their suffix, and as far as they are given'(t) {

@@ -1,3 +1,5 @@
+import { STRINGS_IN_LUA } from './library/strings.js'
+
 /**
  * Runs before any script, takes away all that reaches beyond the sandbox, and gives the function that prepares a call.
  * `host(name, ...)` calls a function of the worker, and gives whether that succeeded before its results.
@@ -23,6 +25,8 @@ for _, name in ipairs(checked(host('names'))) do
   modules[module][member] = function(...) return checked(host(name, ...)) end
 end
 
+local strings = modules.strings
+${STRINGS_IN_LUA}
 os = lacking('os', { clock = os.clock, date = os.date, difftime = os.difftime, time = os.time })
 for _, name in ipairs { 'debug', 'io', 'package' } do _G[name] = lacking(name, {}) end
 for _, name in ipairs { 'dofile', 'getfenv', 'load', 'loadfile', 'loadstring', 'setfenv' } do
