@@ -21,7 +21,7 @@ function findAll(pattern: string, text: string, most: number): string[] {
 
 function replaceAll(pattern: string, text: string, template: string, isLiteral = false): string {
   const matcher = linearRegExp(pattern).matcher(text)
-  const names = linearRegExp(pattern).namedGroups() as Record<string, number>
+  const names = linearRegExp(pattern).namedGroups()
   function expand(_whole: string, braced?: string, bare?: string): string {
     const name = braced ?? bare
     if (name === undefined) return '$'
