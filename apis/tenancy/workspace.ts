@@ -8,6 +8,8 @@ export const ROOT = 'root'
 export const CLUSTER_ANNOTATION = 'kcp.io/cluster'
 /** On a LogicalCluster: the workspace's path, such as `root:team`. */
 export const PATH_ANNOTATION = 'kcp.io/path'
+/** On a Workspace that is a NestedControlPlane's: the namespace, name and UID of that, with slashes between. */
+export const NESTED_ANNOTATION = 'cellplane.dev/nested-control-plane'
 /** Holds a Workspace until its content is gone. */
 export const WORKSPACE_FINALIZER = 'core.kcp.io/logicalcluster'
 /** Every workspace holds one LogicalCluster, under this name. */

@@ -1,21 +1,20 @@
 /** The hub's certificates. Making one loads a large library, so a start that finds them good never does. */
-import type { KeyPair } from './key-pair.js'
+import type { KeyPair, Subject } from './key-pair.js'
 
-export { isStillGood, type KeyPair } from './key-pair.js'
+export { isStillGood, renewalOf, type KeyPair } from './key-pair.js'
 
-export async function createAuthority(): Promise<KeyPair> {
-  return (await import('./issue.js')).authority()
+export async function createAuthority(name = 'cellplane-ca'): Promise<KeyPair> {
+  return (await import('./issue.js')).authority(name)
 }
 
-/** Each host is a DNS name or an IP address, the latter with or without a URL's brackets. */
-export async function issueServingCertificate(ca: KeyPair, hosts: readonly string[]): Promise<KeyPair> {
-  return (await import('./issue.js')).serving(ca, hosts)
+export async function issueCertificate(ca: KeyPair, subject: Subject): Promise<KeyPair> {
+  return (await import('./issue.js')).leaf(ca, subject)
 }
 
-/** Names the user and groups as Kubernetes reads them: in the subject's CN and its Os. */
-export async function issueClientCertificate(
+export const issueServingCertificate = (ca: KeyPair, hosts: readonly string[]): Promise<KeyPair> =>
+  issueCertificate(ca, { name: 'cellplane', hosts })
+
+export const issueClientCertificate = (
   ca: KeyPair,
   { user, groups }: { user: string; groups: readonly string[] },
-): Promise<KeyPair> {
-  return (await import('./issue.js')).client(ca, user, groups)
-}
+): Promise<KeyPair> => issueCertificate(ca, { name: user, groups, isClient: true })

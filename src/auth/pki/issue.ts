@@ -3,9 +3,10 @@ import 'reflect-metadata'
 import * as x509 from '@peculiar/x509'
 import { createPrivateKey, KeyObject, webcrypto } from 'node:crypto'
 import { isIP } from 'node:net'
-import { DAY_MS, withoutBrackets, type KeyPair } from './key-pair.js'
+import { DAY_MS, withoutBrackets, type KeyPair, type Subject } from './key-pair.js'
 
 const ALGORITHM = { name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' }
+const RSA = { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256' }
 const AUTHORITY_DAYS = 20 * 365
 /** macOS refuses a serving certificate that lasts more than 825 days. */
 const LEAF_DAYS = 2 * 365
@@ -21,17 +22,25 @@ interface Request {
 // Given as plain strings, values would be read as escaped or hexadecimal text.
 const attribute = (type: string, value: string) => ({ [type]: [{ utf8String: value }] })
 
+/** A CA that a user brings may have an RSA key, and a key identifier worked out in another way. */
 async function signerOf(ca: KeyPair) {
-  const der = createPrivateKey(ca.key).export({ type: 'pkcs8', format: 'der' })
-  const { subjectName, publicKey } = new x509.X509Certificate(ca.certificate)
-  return { subjectName, publicKey, key: await webcrypto.subtle.importKey('pkcs8', der, ALGORITHM, false, ['sign']) }
+  const privateKey = createPrivateKey(ca.key)
+  const algorithm = privateKey.asymmetricKeyType === 'rsa' ? RSA : ALGORITHM
+  const der = privateKey.export({ type: 'pkcs8', format: 'der' })
+  const certificate = new x509.X509Certificate(ca.certificate)
+  const key = await webcrypto.subtle.importKey('pkcs8', der, algorithm, false, ['sign'])
+  const keyId = certificate.getExtension(x509.SubjectKeyIdentifierExtension)?.keyId
+  return { subjectName: certificate.subjectName, keyId, key, algorithm }
 }
 
 /** Without a `ca`, the certificate signs itself. */
 async function issue({ subject, days, extensions }: Request, ca?: KeyPair): Promise<KeyPair> {
   const { publicKey, privateKey } = await webcrypto.subtle.generateKey(ALGORITHM, true, ['sign', 'verify'])
   const subjectName = new x509.Name(subject)
-  const signer = ca ? await signerOf(ca) : { subjectName, publicKey, key: privateKey }
+  const identifier = await x509.SubjectKeyIdentifierExtension.create(publicKey)
+  const signer = ca
+    ? await signerOf(ca)
+    : { subjectName, keyId: identifier.keyId, key: privateKey, algorithm: ALGORITHM }
   const notBefore = Date.now() - BACKDATE_MS
   const certificate = await x509.X509CertificateGenerator.create({
     subject: subjectName,
@@ -40,31 +49,23 @@ async function issue({ subject, days, extensions }: Request, ca?: KeyPair): Prom
     notAfter: new Date(notBefore + days * DAY_MS),
     publicKey,
     signingKey: signer.key,
-    signingAlgorithm: ALGORITHM,
+    signingAlgorithm: signer.algorithm,
     extensions: [
       ...extensions,
-      await x509.SubjectKeyIdentifierExtension.create(publicKey),
-      await x509.AuthorityKeyIdentifierExtension.create(signer.publicKey),
+      identifier,
+      ...(signer.keyId ? [new x509.AuthorityKeyIdentifierExtension(signer.keyId)] : []),
     ],
   })
   const key = KeyObject.from(privateKey).export({ type: 'pkcs8', format: 'pem' }).toString()
   return { certificate: `${certificate.toString('pem')}\n`, key }
 }
 
-function leafExtensions(usage: x509.ExtendedKeyUsage): x509.Extension[] {
-  return [
-    new x509.BasicConstraintsExtension(false, undefined, true),
-    new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
-    new x509.ExtendedKeyUsageExtension([usage]),
-  ]
-}
-
-export function authority(): Promise<KeyPair> {
+export function authority(name: string): Promise<KeyPair> {
   const extensions = [
     new x509.BasicConstraintsExtension(true, 0, true),
     new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign | x509.KeyUsageFlags.cRLSign, true),
   ]
-  return issue({ subject: [attribute('CN', 'cellplane-ca')], days: AUTHORITY_DAYS, extensions })
+  return issue({ subject: [attribute('CN', name)], days: AUTHORITY_DAYS, extensions })
 }
 
 function alternativeName(host: string): x509.JsonGeneralName {
@@ -73,16 +74,15 @@ function alternativeName(host: string): x509.JsonGeneralName {
   return { type: 'ip', value: withoutBrackets(new URL(`https://[${host}]`).hostname) }
 }
 
-export function serving(ca: KeyPair, hosts: readonly string[]): Promise<KeyPair> {
-  const names = [...new Set(hosts.map(withoutBrackets))].map(alternativeName)
+export function leaf(ca: KeyPair, { name, groups = [], hosts, isClient }: Subject): Promise<KeyPair> {
+  const { serverAuth, clientAuth } = x509.ExtendedKeyUsage
+  const names = [...new Set(hosts?.map(withoutBrackets))].map(alternativeName)
   const extensions = [
-    ...leafExtensions(x509.ExtendedKeyUsage.serverAuth),
-    new x509.SubjectAlternativeNameExtension(names),
+    new x509.BasicConstraintsExtension(false, undefined, true),
+    new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true),
+    new x509.ExtendedKeyUsageExtension([...(hosts ? [serverAuth] : []), ...(isClient ? [clientAuth] : [])]),
+    ...(hosts ? [new x509.SubjectAlternativeNameExtension(names)] : []),
   ]
-  return issue({ subject: [attribute('CN', 'cellplane')], days: LEAF_DAYS, extensions }, ca)
-}
-
-export function client(ca: KeyPair, user: string, groups: readonly string[]): Promise<KeyPair> {
-  const subject = [...groups.map((group) => attribute('O', group)), attribute('CN', user)]
-  return issue({ subject, days: LEAF_DAYS, extensions: leafExtensions(x509.ExtendedKeyUsage.clientAuth) }, ca)
+  const subject = [...groups.map((group) => attribute('O', group)), attribute('CN', name)]
+  return issue({ subject, days: LEAF_DAYS, extensions }, ca)
 }

@@ -7,6 +7,15 @@ export interface KeyPair {
   key: string
 }
 
+export interface Subject {
+  /** With the groups, as Kubernetes reads a user: in the subject's CN and its Os. */
+  name: string
+  groups?: readonly string[]
+  /** Make it a serving certificate. Each is a DNS name or an IP address, with or without a URL's brackets. */
+  hosts?: readonly string[]
+  isClient?: boolean
+}
+
 export const DAY_MS = 86_400_000
 const RENEW_BEFORE_MS = 90 * DAY_MS
 
@@ -30,4 +39,12 @@ export function isStillGood(pair: KeyPair, hosts: readonly string[] = [], now: n
   } catch {
     return false
   }
+}
+
+/** When the certificate should be replaced, in epoch milliseconds. Undefined unless it is good, and is this CA's. */
+export function renewalOf(pair: KeyPair, ca: KeyPair, hosts?: readonly string[]): number | undefined {
+  if (!isStillGood(pair, hosts)) return undefined
+  const certificate = new X509Certificate(pair.certificate)
+  const isIssued = certificate.verify(new X509Certificate(ca.certificate).publicKey)
+  return isIssued ? Date.parse(certificate.validTo) - RENEW_BEFORE_MS : undefined
 }

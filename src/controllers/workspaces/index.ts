@@ -1,5 +1,5 @@
 import { timestamp } from '../../../apis/meta.js'
-import { WORKSPACE_FINALIZER, workspaces, type Workspace } from '../../../apis/tenancy/workspace.js'
+import { NESTED_ANNOTATION, WORKSPACE_FINALIZER, workspaces, type Workspace } from '../../../apis/tenancy/workspace.js'
 import { authorOf } from '../../registry/authorship.js'
 import type { Address } from '../../registry/keys.js'
 import { abridged } from '../../registry/kinds/cells.js'
@@ -18,7 +18,9 @@ async function setUp(client: LocalClient, address: Address, workspace: Workspace
   const path = `${pathOf(parent)}:${address.name}`
   const { apiVersion, plural: resource } = workspaces
   const owner = { apiVersion, resource, name: address.name, cluster: address.cluster, uid: metadata.uid ?? '' }
-  await furnish(client, { cluster: spec.cluster, path, hubUrl, owner, creator: authorOf(workspace) })
+  // The way into a nested control plane is its kubeconfig, which can be revoked.
+  const creator = metadata.annotations?.[NESTED_ANNOTATION] ? undefined : authorOf(workspace)
+  await furnish(client, { cluster: spec.cluster, path, hubUrl, owner, creator })
   await client.change(workspaceKind, address, (next) => (next.spec.URL = `${hubUrl}/clusters/${path}`))
   await client.setStatus(workspaceKind, address, ({ status }) => ({
     phase: 'Ready' as const,

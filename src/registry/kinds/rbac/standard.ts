@@ -10,6 +10,18 @@ const SCALES = ['deployments/scale', 'replicasets/scale', 'statefulsets/scale']
 const INTO_PODS = ['pods/attach', 'pods/exec', 'pods/portforward']
 const PUBLIC_PATHS = ['/healthz', '/livez', '/readyz', '/version', '/version/']
 
+/** What is made for these is made with their writer's rights, so writing them gives nothing away. */
+const NESTED = {
+  'cluster.x-k8s.io': ['clusters'],
+  'controlplane.cluster.x-k8s.io': [
+    'nestedapiservers',
+    'nestedcontrollermanagers',
+    'nestedcontrolplanes',
+    'nestedetcds',
+  ],
+  'infrastructure.cluster.x-k8s.io': ['nestedclusters'],
+}
+
 const withStatus = (...resources: string[]) => resources.flatMap((resource) => [resource, `${resource}/status`])
 
 const allow = (verbs: string[], byGroup: Record<string, string[]>): Rule[] =>
@@ -30,9 +42,12 @@ const viewRules = allow(READ, {
   policy: withStatus('poddisruptionbudgets'),
   'apis.kcp.io': ['apibindings', 'apiconversions', 'apiexports', 'apiresourceschemas'],
   'cellplane.dev': ['assignments', 'cells', 'deliveries'],
+  'kro.run': ['resourcegraphdefinitions'],
+  'lib.projectsveltos.io': ['*'],
   'scheduling.kcp.io': ['locations', 'placements'],
   'tenancy.kcp.io': ['workspaces'],
   'workload.kcp.io': ['synctargets'],
+  ...NESTED,
 })
 
 const editRules = [
@@ -50,6 +65,7 @@ const editRules = [
     extensions: ['ingresses'],
     'networking.k8s.io': ['ingresses', 'networkpolicies'],
     policy: ['poddisruptionbudgets'],
+    ...NESTED,
   }),
 ]
 
