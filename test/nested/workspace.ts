@@ -63,7 +63,7 @@ export const workspaceCases = {
     }
   },
 
-  async 'deleting it ends its tokens at once, even while the tenant holds the workspace up'(t, hub) {
+  async 'deleting it ends all access at once, even while the tenant holds the workspace up'(t, hub) {
     const { workspace, admin } = await aTeam(hub)
     await admin.apply('nested')
     await admin.ready('acme')
@@ -73,12 +73,15 @@ export const workspaceCases = {
     await grant(tenant.request, spare.subject, 'cluster-admin')
     const held = `${NAMESPACES}/default/configmaps`
     await must(tenant.request, 'POST', held, { metadata: { name: 'held', finalizers: ['example.com/hold'] } })
+    const binding = await grant(tenant.request, 'bob', 'cluster-admin')
+    await must(tenant.request, 'PATCH', binding, { metadata: { finalizers: ['example.com/hold'] } })
     const watch = await tenant.open('GET', `${NAMESPACES}?watch=1`)
 
     await admin.delete('clusters/acme')
     await watch.body.text()
     await untilCode(tenant, 401)
     await untilCode({ request: hub.as(spare.token, child) }, 401)
+    await untilCode({ request: hub.as('bob', child) }, 403)
     await admin.until('nestedcontrolplanes/acme', (it) => /for Workspace acme-/.test(conditionOf(it, 'Ready').message))
     await admin.until('clusters/acme', ({ status }) => status.phase === 'Deleting')
 
@@ -189,24 +192,59 @@ export const workspaceCases = {
     t.strictSame(namesIn(await admin.get('nestedcontrolplanes')), ['acme', 'free'])
   },
 
-  async 'a restart rewrites nothing, unless the hub has a new address'(t) {
+  async 'a restart rewrites nothing, unless the hub has a new address or a credential is old'(t) {
     let hub = await startTestHub()
     t.teardown(() => hub.stop())
-    const team = nestedIn((...args) => hub.request(...args), 'default')
-    async function restart(options) {
+    const request = (...args) => hub.request(...args)
+    const team = nestedIn(request, 'default')
+    async function restart(options = {}) {
       await hub.stop()
       hub = await startTestHub({ dataDir: hub.dataDir, listen: { host: '127.0.0.1', port: hub.port }, ...options })
+      // They are made last, so their return shows that the hub has looked at all else.
+      for (const name of ['configmaps/acme-cluster-info', 'configmaps/globex-cluster-info']) {
+        await team.delete(name)
+        await team.until(name)
+      }
     }
-    await team.apply('nested')
-    await team.ready('acme')
-    const before = await team.get('secrets/acme-kubeconfig')
-    await restart({})
-    await team.delete('configmaps/acme-cluster-info')
-    await team.until('configmaps/acme-cluster-info')
-    t.strictSame(await team.get('secrets/acme-kubeconfig'), before)
+    await must(request, 'POST', PLACEMENTS, aPlacement('all', {}))
+    await Promise.all([team.apply('nested'), team.apply('nested-dedicated')])
+    await Promise.all([team.ready('acme'), team.says('globex', 'Ready', 'NoTarget')])
+    const copy = `/clusters/${(await team.get('nestedcontrolplanes/acme')).status.workspace}${PLACEMENTS}/inherited.all`
+    const placement = await eventually('the Placement has a status', async () => {
+      const found = await must(request, 'GET', copy)
+      return found.status && found
+    })
+    let secrets = (await team.get('secrets')).items
+    async function rewritten() {
+      const known = new Set(secrets.map(({ metadata }) => metadata.resourceVersion))
+      secrets = (await team.get('secrets')).items
+      return namesIn({ items: secrets.filter(({ metadata }) => !known.has(metadata.resourceVersion)) })
+    }
+    await restart()
+    t.strictSame(await rewritten(), [])
+    t.strictSame(await must(request, 'GET', copy), placement)
 
-    await restart({ externalUrl: `https://localhost:${hub.port}` })
+    const { now } = Date
+    t.teardown(() => void (Date.now = now))
+    const daysLater = (days) => (Date.now = () => now() + days * 86_400_000)
+    daysLater(200)
+    await restart()
+    t.strictSame(await rewritten(), ['acme-kubeconfig'], 'a token is renewed at half its life')
+    Date.now = now
+
+    const externalUrl = `https://localhost:${hub.port}`
+    await restart({ externalUrl })
     await team.until('clusters/acme', ({ status }) => status.controlPlaneEndpoint.host === 'localhost')
-    t.match(await team.kubeconfig('acme'), `server: "https://localhost:${hub.port}/clusters/root:acme-`)
+    t.match(await team.kubeconfig('acme'), `server: "${externalUrl}/clusters/root:acme-`)
+
+    daysLater(650)
+    await team.delete('configmaps/globex-cluster-info')
+    await team.until('configmaps/globex-cluster-info')
+    const renewed = new Set(await rewritten())
+    t.strictSame(
+      namesIn({ items: secrets }).filter((name) => !renewed.has(name)),
+      ['globex-ca', 'globex-etcd', 'globex-proxy', 'globex-sa'],
+      'certificates are renewed, and what signs them is not',
+    )
   },
 }

@@ -61,7 +61,6 @@ async function tearDown(client: LocalClient, issuer: Issuer, address: Address, p
   const child = await removeWorkspace(client, address.cluster, workspaceNameOf(issuer, plane.metadata))
   // The garbage collector is about to disown what is to stay.
   if (plane.metadata.finalizers?.includes(POLICY_FINALIZERS.Orphan)) return
-  // The namespace keeps its targets until the workspace has left them.
   const remaining = child.length > 0 ? child : await dismantle(client, address, plane)
   if (remaining.length === 0) return client.removeFinalizer(controlPlaneKind, address, CONTROL_PLANE_FINALIZER)
   const obstacle = new Obstacle('Deleting', `waiting for ${abridged(remaining, 5, ', ')}`)

@@ -16,7 +16,8 @@ type Key = [cluster: string, namespace: string, name: string]
 
 const addressAt = ([cluster, namespace, name]: Key): Address => ({ cluster, namespace, name })
 
-const MADE = new Set(['configmaps', 'deliveries', 'persistentvolumeclaims', 'secrets', 'services', 'statefulsets'])
+const MADE = new Set(['configmaps', 'persistentvolumeclaims', 'secrets', 'services', 'statefulsets'])
+const AWAITED_DELIVERY = /^(persistentvolumeclaim|service|statefulset)\./
 /** In the names of all that is made for a control plane, and so of their Deliveries. */
 const MADE_NAME = /-(ca|etcd|proxy|sa|apiserver|kubelet|controller-manager|kubeconfig|cluster-info)\b/
 
@@ -51,7 +52,7 @@ const bearsOnPlane = ({ group, resource, name }: ParsedKey) =>
   group === RBAC_GROUP ||
   (group.endsWith(CLUSTER_GROUP) && resource !== controlPlaneKind.plural) ||
   ['assignments', 'placements'].includes(resource) ||
-  (MADE.has(resource) && MADE_NAME.test(name))
+  ((resource === 'deliveries' ? AWAITED_DELIVERY.test(name) : MADE.has(resource)) && MADE_NAME.test(name))
 
 /** Gives each Cluster its control plane. */
 export const nestedController = (issuer: Issuer): Controller => ({

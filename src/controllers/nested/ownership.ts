@@ -3,6 +3,7 @@ import type { KubeObject, OwnerReference } from '../../../apis/meta.js'
 import { storageApi } from '../../registry/api.js'
 import { AuthorClient } from '../../registry/author-client.js'
 import { authorOf, jointly } from '../../registry/authorship.js'
+import type { Address } from '../../registry/keys.js'
 import type { Kind } from '../../registry/kind.js'
 import type { LocalClient } from '../../registry/local-client.js'
 import { Obstacle } from './obstacle.js'
@@ -82,4 +83,10 @@ export async function removeDependents(
     }
   }
   return remaining
+}
+
+/** Deletes an object that would go on having its effect for as long as a tenant's finalizer held it. */
+export async function purge(client: LocalClient, kind: Kind, address: Address): Promise<void> {
+  if (await client.delete(kind, address)) return
+  await client.change(kind, address, ({ metadata }) => (metadata.finalizers = undefined))
 }

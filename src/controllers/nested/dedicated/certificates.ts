@@ -2,6 +2,7 @@
 import { createPrivateKey, generateKeyPairSync, X509Certificate } from 'node:crypto'
 import { CONTROL_PLANE_GROUP } from '../../../../apis/cluster/common.js'
 import { secretKind } from '../../../registry/kinds/core/secret.js'
+import { jsonEqual } from '../../../runtime/json.js'
 import type { KeyPair, Subject } from '../issuer.js'
 import { readKubeconfig, writeKubeconfig } from '../kubeconfig.js'
 import { Obstacle } from '../obstacle.js'
@@ -97,7 +98,8 @@ class Keeper {
     const texts = old && isUsers ? old : await next(old)
     const missing = keys.find((key) => !texts[key])
     if (missing) throw unusable(name, `has no ${missing}`)
-    if (!isUsers) await put(site, secretKind, secretManifest(name, texts, this.marks))
+    const isCurrent = jsonEqual(texts, old) && jsonEqual(found?.metadata.annotations, this.marks)
+    if (!isUsers && !isCurrent) await put(site, secretKind, secretManifest(name, texts, this.marks))
     this.contents.set(suffix, Object.values(texts).join())
     return texts
   }

@@ -6,10 +6,11 @@ import { create } from '../../../registry/creating.js'
 import { serviceAccountKind } from '../../../registry/kinds/core/service-account.js'
 import { controlPlaneKind } from '../../../registry/kinds/nested/control-plane.js'
 import { workspaceKind } from '../../../registry/kinds/own/workspace.js'
+import { clusterRoleBindingKind, roleBindingKind } from '../../../registry/kinds/rbac/bindings.js'
 import type { LocalClient } from '../../../registry/local-client.js'
 import { sweep } from '../../sweep.js'
 import type { Issuer } from '../issuer.js'
-import { MANAGER } from '../ownership.js'
+import { MANAGER, purge } from '../ownership.js'
 import type { Site } from '../site.js'
 import { checkSecret } from './credential.js'
 
@@ -45,12 +46,20 @@ export async function ensureWorkspace(site: Site): Promise<Workspace> {
   return (await create(client.registry, request, body, { manager: MANAGER })).object as Workspace
 }
 
-/** Ends every token of the workspace at once, however long its content takes to go. Names it while it remains. */
+async function lockOut(client: LocalClient, cluster: string): Promise<void> {
+  await sweep(client, [serviceAccountKind], { cluster })
+  for (const { kind, address } of await sweep(client, [clusterRoleBindingKind, roleBindingKind], { cluster }))
+    await purge(client, kind, address)
+  for (const { spec } of await client.list(workspaceKind, { cluster }))
+    if (spec.cluster) await lockOut(client, spec.cluster)
+}
+
+/** Ends all access to the workspace and those below it at once, however long they take to go. Names it while it remains. */
 export async function removeWorkspace(client: LocalClient, cluster: string, name: string): Promise<string[]> {
   const address = { cluster, namespace: '', name }
   const child = (await client.get(workspaceKind, address))?.spec.cluster
   if (!child) return []
-  await sweep(client, [serviceAccountKind], { cluster: child })
+  await lockOut(client, child)
   return (await client.delete(workspaceKind, address)) ? [] : [`Workspace ${name}`]
 }
 

@@ -9,6 +9,7 @@ import type { LocalClient } from '../../../registry/local-client.js'
 import { jsonEqual } from '../../../runtime/json.js'
 import { readKubeconfig, writeKubeconfig } from '../kubeconfig.js'
 import type { Account } from '../issuer.js'
+import { purge } from '../ownership.js'
 import { nameIn, put, read, secretManifest, STAYS_ON_HUB, textIn, type Site } from '../site.js'
 
 /** Of the account and of its ClusterRoleBinding. */
@@ -25,7 +26,7 @@ async function ensureBinding(client: LocalClient, cluster: string): Promise<void
   const address = { cluster, namespace: '', name: ADMIN }
   const found = await client.get(clusterRoleBindingKind, address)
   const isRight = found?.roleRef.name === BINDING.roleRef.name && jsonEqual(found.subjects, BINDING.subjects)
-  if (found && !isRight) await client.delete(clusterRoleBindingKind, address)
+  if (found && !isRight) await purge(client, clusterRoleBindingKind, address)
   await client.ensure(clusterRoleBindingKind, cluster, { metadata: { name: ADMIN }, ...BINDING })
 }
 
@@ -33,11 +34,8 @@ async function ensureBinding(client: LocalClient, cluster: string): Promise<void
 async function ensureAccount(client: LocalClient, cluster: string, anew: boolean): Promise<Account> {
   const metadata = { namespace: SYSTEM_NAMESPACE, name: ADMIN }
   const address = { cluster, ...metadata }
-  if (anew) await client.delete(serviceAccountKind, address)
-  // An account that lingers has no good tokens.
-  await client.change(serviceAccountKind, address, ({ metadata }) => {
-    if (metadata.deletionTimestamp) metadata.finalizers = undefined
-  })
+  const isEnded = anew || (await client.get(serviceAccountKind, address))?.metadata.deletionTimestamp
+  if (isEnded) await purge(client, serviceAccountKind, address)
   await client.ensure(namespaceKind, cluster, { metadata: { name: SYSTEM_NAMESPACE } })
   const account =
     (await client.get(serviceAccountKind, address)) ?? (await client.create(serviceAccountKind, cluster, { metadata }))

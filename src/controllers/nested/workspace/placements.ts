@@ -17,7 +17,7 @@ import { condition } from '../../../runtime/conditions.js'
 import { clone } from '../../../runtime/json.js'
 import { mayBind } from '../../scheduling/binding.js'
 import { pathOfWorkspace, selects } from '../../scheduling/policies.js'
-import { MANAGER } from '../ownership.js'
+import { MANAGER, purge } from '../ownership.js'
 import type { Site } from '../site.js'
 
 /** In a child workspace, the Placements whose names start with this are the hub's to keep. */
@@ -51,8 +51,8 @@ function planInherited({ metadata, spec }: Placement, assignments: Assignment[],
 async function write({ client, author }: Parent, child: string, { name, spec, targets }: Inherited, old?: Placement) {
   const registry = { ...client.registry, admission: [] }
   const api = storageApi(placementKind)
-  const marks = { ...old?.metadata.annotations, [annotations.targets]: targets.join(), [AUTHOR_ANNOTATION]: 'me' }
-  const metadata = { ...old?.metadata, name, annotations: marks }
+  const marks = { [annotations.targets]: targets.join(), [AUTHOR_ANNOTATION]: 'me' }
+  const metadata = { name, resourceVersion: old?.metadata.resourceVersion, annotations: marks }
   const body = clone({ apiVersion: api.apiVersion, kind: placementKind.kind, metadata, spec })
   const request = { api, cluster: child, namespace: '', name: old ? name : '', caller: author.user }
   await (old ? update : create)(registry, request, body, { manager: MANAGER })
@@ -89,10 +89,7 @@ async function inherit(site: Parent, child: string, parentPath: string): Promise
   }
   for (const copy of copies) {
     const isWanted = wanted.some(({ name }) => name === copy.metadata.name)
-    if (isWanted && !copy.metadata.deletionTimestamp) continue
-    // A finalizer of the tenant's must not keep it on the targets.
-    await client.change(placementKind, addressOf(child, copy), ({ metadata }) => (metadata.finalizers = undefined))
-    await client.delete(placementKind, addressOf(child, copy))
+    if (!isWanted) await purge(client, placementKind, addressOf(child, copy))
   }
   return placed(namespace, wanted, [...closed])
 }
