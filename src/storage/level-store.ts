@@ -1,11 +1,12 @@
 import { limits } from '../runtime/limits.js'
 import { createLogger, type Logger } from '../runtime/log.js'
+import { clockRevision } from './clock-revision.js'
 import { EntryCache } from './entry-cache.js'
 import { Fanout } from './fanout.js'
 import { HistoryExpiry } from './history-expiry.js'
 import { wellFormed } from './keys.js'
 import { type Folder, openFolder, rewriteFiles } from './level/folder.js'
-import { encodeNumber, forgetChange, markers } from './level/layout.js'
+import { encodeNumber, forgetChange, logKey, markers } from './level/layout.js'
 import { type KeyRange, Snapshot } from './level/snapshot.js'
 import { type Write, Writer } from './level/writer.js'
 import type { Change, CompactOptions, Entry, Guard, ListOptions, Page, Store, Watch, WatchOptions } from './store.js'
@@ -38,6 +39,11 @@ class LevelStore implements Store {
   readonly #expiry: HistoryExpiry
   readonly #watchSource: WatchSource
   readonly #running = new Set<Promise<unknown>>()
+  /**
+   * A folder that was put back from a snapshot looks like any other, so the first write after each opening skips to
+   * this revision. Whoever comes with one of those skipped has it from writes that are lost, and must list again.
+   */
+  readonly #floor: number
   #oldest: number
   #compacting: Promise<unknown> = Promise.resolve()
   #closing?: Promise<void>
@@ -49,9 +55,10 @@ class LevelStore implements Store {
     const { historyMs = limits.watchHistoryMs, backlogBytes = limits.watchBacklogBytes } = options
     const { cacheBytes = defaultCacheBytes, log = createLogger() } = options
     this.#oldest = folder.oldest
+    this.#floor = folder.isNew ? 0 : clockRevision()
     this.#cache = new EntryCache(cacheBytes)
     this.#fanout = new Fanout(folder.newest)
-    this.#writer = new Writer(folder.db, this.#cache, this.#fanout)
+    this.#writer = new Writer(folder.db, this.#cache, this.#fanout, this.#floor)
     this.#watchSource = {
       fanout: this.#fanout,
       backlogBytes,
@@ -90,6 +97,7 @@ class LevelStore implements Store {
   }
 
   watch(scope: string, after: number, options: WatchOptions): Watch {
+    if (after > this.#fanout.revision && after < this.#floor) return refusedWatch(after, new Compacted(this.#floor))
     return new Watcher(this.#watchSource, wellFormed(scope), after, options)
   }
 
@@ -138,7 +146,13 @@ class LevelStore implements Store {
     this.#checkOpen()
     if (revision < this.#oldest) throw new Compacted(this.#oldest)
     if (revision > this.#fanout.revision) throw new FutureRevision(this.#fanout.revision)
+    if (this.#wasSkipped(revision)) throw new Compacted(this.#fanout.revision)
     return this.#track(this.#withSnapshot(read))
+  }
+
+  #wasSkipped(revision: number): boolean {
+    if (revision === this.#oldest || revision === this.#fanout.revision) return false
+    return this.folder.db.getSync(logKey(revision)) === undefined
   }
 
   async #withSnapshot<T>(read: (snapshot: Snapshot) => Promise<T>): Promise<T> {
@@ -174,6 +188,10 @@ class LevelStore implements Store {
   #checkOpen(): void {
     if (this.#closing) throw new Error('the store is closed')
   }
+}
+
+function refusedWatch(after: number, error: Error): Watch {
+  return { progress: () => after, [Symbol.asyncIterator]: () => ({ next: () => Promise.reject(error) }) }
 }
 
 function keyRange(prefix: string, after: string | undefined): KeyRange {

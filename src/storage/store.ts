@@ -56,7 +56,7 @@ export interface Watch extends AsyncIterable<Change[]> {
   progress(): number
 }
 
-/** Knows keys and revisions, never kinds. Every write takes the next store-wide revision. */
+/** Knows keys and revisions, never kinds. Every write takes the next store-wide revision, though a restart may skip some. */
 export interface Store {
   /** The newest revision: at least that of every write that has returned, and never below 1. */
   revision(): Promise<number>

@@ -1,4 +1,4 @@
-import { readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs'
+import { cpSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { Level } from 'level'
@@ -8,6 +8,7 @@ import { Compacted } from '../../src/storage/store.js'
 import { eventually } from '../support/eventually.js'
 import { run, scratchDir, startProcess } from '../support/process.js'
 import { bytes, conformance, failure, reader } from './conformance.js'
+import { damage, filesOf } from './damage.js'
 
 const signal = new AbortController().signal
 const busyWriter = (dir) => ['--import', 'tsx', fileURLToPath(new URL('busy-writer.ts', import.meta.url)), dir]
@@ -86,7 +87,8 @@ t.test('watches, snapshots and the compaction point survive a restart', async (t
   await before.close()
 
   const store = await open(t, {}, dir)
-  t.equal((await store.put('b', bytes('1'), 0)).revision, 5)
+  t.equal(await store.revision(), 4)
+  t.ok((await store.put('b', bytes('1'), 0)).revision > 4)
   t.strictSame(await reader(store.watch('', 3, { signal })).take(2), ['a: 2 > -', 'b: - > 1'])
   t.strictSame((await store.list('', { revision: 3 })).entries, [second])
   t.type(await failure(store.get('a', 2)), Compacted)
@@ -113,14 +115,14 @@ t.test('history expires after its term, not counting time shut down, and then no
     eventually('compaction', () => store.get('a', 0).catch((error) => error.oldest === oldest))
 
   fire(60_000)
-  await store.put('a', bytes('2'), 2)
+  const { revision } = await store.put('a', bytes('2'), 2)
   t.strictSame(await reader(store.watch('', 1, { signal })).take(2), ['a: - > 1', 'a: 1 > 2'])
   fire(300_000)
   await compactedTo(2)
   t.strictSame(await reader(store.watch('', 2, { signal })).take(1), ['a: 1 > 2'])
   fire(60_000)
   fire(300_000)
-  await compactedTo(3)
+  await compactedTo(revision)
   t.strictSame(timers, [])
   await store.close()
   t.strictSame(await withRawDatabase(dir, (db) => db.keys().all()), ['e/a', 'm/format', 'm/newest', 'm/oldest'])
@@ -132,36 +134,61 @@ t.test('a folder in use is refused, and the refusal leaves it locked', async (t)
   const alias = join(scratchDir(), 'alias')
   symlinkSync(dir, alias)
   await t.rejects(openLevelStore(alias), { message: `the store in ${alias} is in use by another hub` })
+  const before = await filesOf(dir, { except: 'LOCK' })
   t.match((await run(process.execPath, busyWriter(dir))).stderr, `the store in ${dir} is in use by another hub`)
+  t.strictSame(await filesOf(dir, { except: 'LOCK' }), before)
 })
 
-t.test('a newer or damaged store is refused in one line, and keeps its data', async (t) => {
-  const refusal = (dir) => openLevelStore(dir).catch((error) => error.message.replaceAll(dir, 'DIR'))
-  const dir = await storeWithOneEntry()
-  await withRawDatabase(dir, (db) => db.put('m/format', '2'))
-  t.equal(await refusal(dir), 'the store in DIR has format 2, but this cellplane reads up to 1: use a newer one')
-  await withRawDatabase(dir, (db) => db.del('m/format'))
-  t.equal(await refusal(dir), 'the store in DIR is damaged: it has no valid m/format record')
-  writeFileSync(join(dir, 'CURRENT'), 'rubbish')
-  t.equal(await refusal(dir), 'the store in DIR is damaged: Corruption: CURRENT file does not end with newline')
-  rmSync(join(dir, 'CURRENT'))
-  const files = readdirSync(dir)
-  t.equal(await refusal(dir), 'the store in DIR is damaged: its CURRENT file is missing')
-  t.strictSame(readdirSync(dir), files)
-  t.match(await refusal(join(dir, 'LOCK')), /^the store in DIR cannot be opened: EEXIST.*$/)
+t.test('damage', async (t) => damage(t))
+
+t.test(
+  'a folder that is put back gives out no revision twice, and sends who knew it later to list again',
+  async (t) => {
+    const [dir, snapshot] = [await storeWithOneEntry(), scratchDir()]
+    cpSync(dir, snapshot, { recursive: true })
+    const original = await open(t, {}, dir)
+    const lost = await original.put('a', bytes('2'), 2)
+    const lostAt = Date.now()
+    await eventually('the clock to move', () => Date.now() > lostAt)
+
+    const store = await open(t, {}, snapshot)
+    const watchFromLost = () => failure(reader(store.watch('', lost.revision, { signal })).take(1))
+    t.type(await watchFromLost(), Compacted)
+    const entry = await store.put('a', bytes('3'), 2)
+    t.ok(entry.revision > lost.revision)
+    t.type(await watchFromLost(), Compacted)
+    t.type(await failure(store.list('', { revision: lost.revision })), Compacted)
+    t.strictSame(await reader(store.watch('', 2, { signal })).take(1), ['a: 1 > 3'], 'who is no further resumes')
+  },
+)
+
+t.test('under steady churn the store keeps no more than its objects and their recent history', async (t) => {
+  const dir = scratchDir()
+  const store = await open(t, { historyMs: 20 }, dir)
+  let kept = await store.put('kept', bytes('0'), 0)
+  for (let round = 0; round < 100; round++) {
+    const passing = await store.put(`passing/${round}`, Buffer.alloc(1000), 0)
+    await store.delete(passing.key, passing.revision)
+    kept = await store.put('kept', Buffer.alloc(1000), kept.revision)
+  }
+  await eventually('history to expire', () => store.get('kept', 0).catch((error) => error.oldest === kept.revision))
+  await store.close()
+  t.strictSame(await withRawDatabase(dir, (db) => db.keys().all()), ['e/kept', 'm/format', 'm/newest', 'm/oldest'])
 })
 
 /** Every write that the busy writer printed is in the history, and that has no gap. */
 async function checkAcknowledged(t, dir, output) {
   const store = await open(t, {}, dir)
-  const changes = await reader(store.watch('', 1, { signal })).changes((await store.revision()) - 1)
+  const counts = (await store.list('')).entries.map(({ value }) => Number(value))
+  const changes = await reader(store.watch('', 1, { signal })).changes(counts.reduce((sum, count) => sum + count))
+  t.equal(changes.at(-1).revision, await store.revision())
   const history = new Set(changes.map((it) => `stored ${it.key} ${Number(it.current.value)} ${it.revision}`))
   t.strictSame(
     output.match(/^stored .*(?=\n)/gm).filter((line) => !history.has(line)),
     [],
   )
   const follows = ({ current, previous, revision }, index) =>
-    revision === index + 2 && Number(current.value) === Number(previous?.value ?? 0) + 1
+    revision > (changes[index - 1]?.revision ?? 1) && Number(current.value) === Number(previous?.value ?? 0) + 1
   t.ok(changes.every(follows))
   await store.close()
 }
@@ -180,7 +207,7 @@ t.test('when the disk takes no more, writes fail, reads go on, and nothing ackno
   const limited = ['-c', 'ulimit -f 1024 && exec "$@"', 'sh', process.execPath, ...busyWriter(dir)]
   const { code, stdout } = await run('sh', limited)
   t.equal(code, 0)
-  t.match(stdout, /^failed: the store takes no more writes until it is opened again: IO error: .*File too large$/m)
+  t.match(stdout, /^failed: the store's disk takes no more writes \(File too large\); make room on it/m)
   const last = Math.max(...stdout.match(/(?<=^stored .* )\d+$/gm).map(Number))
   t.match(stdout, `still reads revision ${last}, last written at ${last}\n`)
   await checkAcknowledged(t, dir, stdout)

@@ -1,11 +1,15 @@
-import { mkdir, readdir, realpath } from 'node:fs/promises'
+import { mkdir, mkdtemp, readdir, readFile, realpath, rm, symlink, writeFile } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
 import { Level } from 'level'
+import { findDamage } from './damage.js'
 import { type Database, decodeNumber, encodeNumber, formatVersion, markers } from './layout.js'
 
 export interface Folder {
   db: Database
   newest: number
   oldest: number
+  isNew: boolean
   close(): Promise<void>
 }
 
@@ -18,19 +22,35 @@ export class UnusableStore extends Error {
 const openPaths = new Set<string>()
 
 const inUse = (dir: string) => new UnusableStore(`the store in ${dir} is in use by another hub`)
-const damaged = (dir: string, detail: string) => new UnusableStore(`the store in ${dir} is damaged: ${detail}`)
+const damaged = (dir: string, detail: string) =>
+  new UnusableStore(`the store in ${dir} is damaged: ${detail}; restore a backup into an empty folder`)
+
+/** Repeats the format's marker where it can be read without opening the database, which rewrites files. */
+const FORMAT_FILE = 'FORMAT'
 
 /** Opens the store in `dir`, or makes one there, and holds its lock until `close`. */
 export async function openFolder(dir: string): Promise<Folder> {
-  const { path, isNew } = await inspect(dir)
-  if (openPaths.has(path)) throw inUse(dir)
-  openPaths.add(path)
-  const db: Database = new Level(path, { valueEncoding: 'buffer', createIfMissing: isNew })
-  const close = () => db.close().finally(() => openPaths.delete(path))
+  let path: string | undefined
+  let db: Database | undefined
+  const close = async () => {
+    try {
+      await db?.close()
+    } finally {
+      if (path) openPaths.delete(path)
+    }
+  }
   try {
+    await mkdir(dir, { recursive: true, mode: 0o700 })
+    const real = await realpath(dir)
+    if (openPaths.has(real)) throw inUse(dir)
+    openPaths.add((path = real))
+    const { isNew, format } = await inspect(path, dir)
+    db = new Level(path, { valueEncoding: 'buffer', createIfMissing: isNew })
     await db.open()
     await markIfEmpty(db)
-    return { db, close, ...readMarkers(db, dir) }
+    const revisions = readMarkers(db, dir)
+    if (format !== formatVersion) await writeFile(join(path, FORMAT_FILE), `${formatVersion}\n`)
+    return { db, close, isNew, ...revisions }
   } catch (error) {
     await close()
     throw explain(dir, error as Error)
@@ -43,17 +63,45 @@ export function rewriteFiles(db: Database): Promise<void> {
   return (db as Database & { compactRange(from: string, to: string): Promise<void> }).compactRange('a', 'z')
 }
 
-async function inspect(dir: string): Promise<{ path: string; isNew: boolean }> {
+/** LevelDB renames a folder's LOG before it tries the lock, so it is made to try from another folder. */
+async function isLocked(path: string): Promise<boolean> {
+  let other: string | undefined
   try {
-    await mkdir(dir, { recursive: true, mode: 0o700 })
-    const files = await readdir(dir)
-    const isNew = !files.some((file) => /^\d+\.(log|ldb)$/.test(file))
-    // Left to itself LevelDB would start afresh, and delete the data files as strays.
-    if (!isNew && !files.includes('CURRENT')) throw damaged(dir, 'its CURRENT file is missing')
-    return { path: await realpath(dir), isNew }
+    other = await mkdtemp(join(tmpdir(), 'cellplane-'))
+    await symlink(join(path, 'LOCK'), join(other, 'LOCK'))
+    // This fails in any case, as there is no database.
+    await new Level(other, { createIfMissing: false }).open()
+    return false
   } catch (error) {
-    throw explain(dir, error as Error)
+    return ((error as Error).cause as NodeJS.ErrnoException | undefined)?.code === 'LEVEL_LOCKED'
+  } finally {
+    if (other) await rm(other, { recursive: true, force: true })
   }
+}
+
+/** Refuses what cannot be opened, and leaves every file as it is. */
+async function inspect(path: string, dir: string): Promise<{ isNew: boolean; format?: number }> {
+  const files = await readdir(path)
+  const format = files.includes(FORMAT_FILE) ? decodeNumber(await readFile(join(path, FORMAT_FILE))) : undefined
+  if (format !== undefined) refuseNewer(format, dir)
+  const isNew = !files.some((file) => file === FORMAT_FILE || /^\d+\.(log|ldb)$/.test(file))
+  if (isNew) return { isNew }
+  const refuseLocked = async () => {
+    if (files.includes('LOCK') && (await isLocked(path))) throw inUse(dir)
+  }
+  await refuseLocked()
+  const damage = await findDamage(path, files)
+  if (!damage) return { isNew, format }
+  // A hub that has started meanwhile moves files about.
+  await refuseLocked()
+  throw damaged(dir, damage)
+}
+
+function refuseNewer(format: number, dir: string): void {
+  if (!(format > formatVersion)) return
+  throw new UnusableStore(
+    `the store in ${dir} has format ${format}, but this cellplane reads up to ${formatVersion}: use a newer one`,
+  )
 }
 
 async function markIfEmpty(db: Database): Promise<void> {
@@ -72,12 +120,7 @@ function readMarkers(db: Database, dir: string): { newest: number; oldest: numbe
     if (!Number.isSafeInteger(number)) throw damaged(dir, `it has no valid ${marker} record`)
     return number
   }
-  const format = read(markers.format)
-  if (format > formatVersion) {
-    throw new UnusableStore(
-      `the store in ${dir} has format ${format}, but this cellplane reads up to ${formatVersion}: use a newer one`,
-    )
-  }
+  refuseNewer(read(markers.format), dir)
   return { newest: read(markers.newest), oldest: read(markers.oldest) }
 }
 

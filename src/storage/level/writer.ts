@@ -32,6 +32,8 @@ export class Writer {
     private readonly db: Database,
     private readonly cache: EntryCache,
     private readonly fanout: Fanout,
+    /** The least revision that a write may take. */
+    private readonly floor: number,
   ) {}
 
   get failure(): Error | undefined {
@@ -68,8 +70,10 @@ export class Writer {
       fill(batch)
       await batch.write({ sync: true })
     } catch (cause) {
-      const reason = (cause as Error).message
-      this.#failure = new Error(`the store takes no more writes until it is opened again: ${reason}`, { cause })
+      // Strangers get to read this, so the file's path is left out.
+      const reason = (cause as Error).message.split(': ').at(-1)
+      const message = `the store's disk takes no more writes (${reason}); make room on it, and restart the hub`
+      this.#failure = new Error(message, { cause })
       throw this.#failure
     }
   }
@@ -101,7 +105,8 @@ export class Writer {
     for (const { write, resolve, reject } of this.#queue) {
       if (bytes >= batchBytes) break
       try {
-        const change = planChange(write, this.fanout.revision + changes.length + 1, read)
+        const revision = Math.max(this.fanout.revision + 1, this.floor) + changes.length
+        const change = planChange(write, revision, read)
         if (!planned.has(change.key)) this.#beforeBatch.set(change.key, change.previous)
         planned.set(change.key, change.current)
         changes.push(change)
@@ -116,7 +121,7 @@ export class Writer {
 
   #fill(batch: Batch, changes: Change[]): void {
     for (const change of changes) addChange(batch, change)
-    batch.put(markers.newest, encodeNumber(this.fanout.revision + changes.length))
+    batch.put(markers.newest, encodeNumber(changes.at(-1)!.revision))
   }
 
   #publish(change: Change): void {
