@@ -14,11 +14,12 @@ const layers = {
   'src/http': ['auth', 'registry'],
   'src/render': ['registry'],
   'src/controllers': ['render', 'registry'],
-  'src/hub': ['http', 'auth', 'controllers', 'render', 'registry', 'storage'],
+  'src/backup': ['http', 'registry', 'storage'],
+  'src/hub': ['backup', 'http', 'auth', 'controllers', 'render', 'registry', 'storage'],
   'src/demo': ['hub', 'controllers', 'registry'],
-  'src/cli': ['demo', 'hub'],
+  'src/cli': ['demo', 'hub', 'backup', 'storage'],
 }
-const guarded = ['storage', 'registry', 'auth', 'http', 'render', 'controllers', 'hub', 'demo', 'cli']
+const guarded = ['storage', 'registry', 'auth', 'http', 'render', 'controllers', 'backup', 'hub', 'demo', 'cli']
 
 function importRules([folder, allowed]) {
   const closed = guarded.filter((name) => !allowed.includes(name) && folder !== `src/${name}`)

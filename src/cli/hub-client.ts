@@ -83,6 +83,13 @@ export class HubClient {
     return this.#call(path, (url) => this.api.request<T>(method, url, options))
   }
 
+  /** GETs a path that belongs to the hub, and to no workspace. */
+  service<T>(path: string, options?: RequestOptions): Promise<T> {
+    return this.api.request<T>('GET', path, options).catch((error: unknown) => {
+      throw withNextStep(error)
+    })
+  }
+
   /** Undefined if there is no such object. */
   find<D extends Definition>(kind: D, place: Place): Promise<ObjectOf<D> | undefined> {
     return this.#call(resourcePath(kind, place), (url) => this.api.find<ObjectOf<D>>(url))

@@ -3,10 +3,12 @@ import { packageVersion } from '../demo/package-files.js'
 import { messageOf } from '../runtime/errors.js'
 import { CliCommand } from './cli-command.js'
 import { clientOptions } from './client-command.js'
+import { addBackup } from './commands/backup.js'
 import { addBind } from './commands/bind.js'
 import { addCell } from './commands/cell.js'
 import { addDemo } from './commands/demo.js'
 import { addPlan } from './commands/plan.js'
+import { addRestore } from './commands/restore.js'
 import { addServe } from './commands/serve.js'
 import { addStatus } from './commands/status.js'
 import { addTarget } from './commands/target/index.js'
@@ -33,7 +35,8 @@ function programFor(terminal: Terminal): CliCommand {
       'status deployment/web --wait',
     )
   for (const option of clientOptions()) program.addOption(option)
-  for (const add of [addServe, addDemo, addWs, addTarget, addCell, addBind, addStatus, addPlan]) add(program)
+  for (const add of [addServe, addDemo, addWs, addTarget, addCell, addBind, addStatus, addPlan, addBackup, addRestore])
+    add(program)
   return program
 }
 

@@ -1,7 +1,10 @@
 /** What `serve` and `demo` have in common. */
+import { once } from 'node:events'
+import { createServer } from 'node:net'
 import { Option, type Command } from 'commander'
 import { messageOf } from '../runtime/errors.js'
 import { getOwn, valueAt } from '../runtime/json.js'
+import { UNFINISHED } from '../runtime/restored.js'
 import type { CliCommand } from './cli-command.js'
 import { clientOptions } from './client-command.js'
 import { address, externalUrl, nonEmpty, type Address } from './flags.js'
@@ -15,9 +18,23 @@ export interface ServerFlags extends GuardFlags {
 
 const DEFAULT_LISTEN = '127.0.0.1:6443'
 
-function refuseClientOptions(command: Command): void {
+export function refuseClientOptions(command: Command): void {
   const given = clientOptions().find((option) => command.parent?.getOptionValue(option.attributeName()) !== undefined)
   if (given) command.error(`error: ${command.name()} takes no ${given.long}`)
+}
+
+/** A hub listens only after it has made or changed its store, which a start that is bound to fail should not do. */
+async function tryAddress(command: Command): Promise<void> {
+  const flags = command.opts<ServerFlags>()
+  // Mistakes on the command line come first.
+  hubOptionsOf(flags)
+  // The demo moves on from a default port that is taken.
+  if (command.name() === 'demo' && command.getOptionValueSource('listen') === 'default') return
+  const trial = createServer((socket) => socket.destroy())
+  await once(trial.listen(flags.listen), 'listening').catch((error: unknown) => {
+    throw startFailure(error, flags)
+  })
+  await once(trial.close(), 'close')
 }
 
 export function withServerOptions(command: CliCommand, defaultDataDir: string): CliCommand {
@@ -27,6 +44,7 @@ export function withServerOptions(command: CliCommand, defaultDataDir: string): 
     .addOption(listen.argParser(address).default(address(DEFAULT_LISTEN), DEFAULT_LISTEN))
     .option('--external-url <URL>', 'how clients and syncers reach the hub, if not at that address', externalUrl)
     .hook('preAction', refuseClientOptions)
+    .hook('preAction', tryAddress)
   return withGuardOptions(command)
 }
 
@@ -50,6 +68,14 @@ export function startFailure(error: unknown, { listen, dataDir }: ServerFlags): 
     const problem = getOwn(LISTEN_PROBLEMS, String(code)) ?? messageOf(error)
     return new Error(`cannot listen on port ${listen.port} of ${listen.host}: ${problem}; choose another with --listen`)
   }
+  if (error instanceof SyntaxError && error.message.includes(UNFINISHED)) {
+    return new Error('the store holds an unfinished restore; run `cellplane restore` again, and it starts over')
+  }
+  return folderFailure(error, dataDir)
+}
+
+export function folderFailure(error: unknown, dataDir: string): unknown {
+  const [syscall, code] = ['syscall', 'code'].map((key) => valueAt(error, [key]))
   if (code === 'UNUSABLE_STORE') return new Error(`${messageOf(error)}; --data-dir chooses another folder`)
   if (syscall !== 'mkdir') return error
   return new Error(`cannot use the folder ${dataDir}: ${messageOf(error)}; choose another with --data-dir`)

@@ -118,7 +118,9 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
     log.error('request failed', { path: url.split('?')[0], error: error.stack })
 
   const app = createApp(options, (error, request, reply) => {
-    const failure = asApiError(error)
+    // A store that takes no writes is no fault of the server's, and worth no stack in the log for each request.
+    const isTrouble = !(error instanceof ApiError) && error.message === serving?.registry.store.trouble?.()
+    const failure = isTrouble ? errors.unavailable(error.message) : asApiError(error)
     noteForAudit(request, { failure })
     if (failure.code === 500) logFailure(request, error)
     if (failure.details?.retryAfterSeconds) reply.header('retry-after', failure.details.retryAfterSeconds)

@@ -29,8 +29,9 @@ export class Custody {
   takeover?: Takeover | null
   /** A review has to come before the next write. */
   #inDoubt = true
-  /** The hub has been met anew, and has yet to be asked for its counter. */
-  #isNewlyMet = true
+  /** How often the hub has been met anew, and at which of those times it was last asked for its counter. */
+  #meetings = 0
+  #askedAt?: number
   /** Copies that have been taken over, in the state that their watch may still show. */
   readonly #outdated = new Set<string>()
   readonly #stamps: Stamps
@@ -74,7 +75,7 @@ export class Custody {
 
   /** The hub may have been restored since it was last heard. */
   noteContact(): void {
-    this.#isNewlyMet = true
+    this.#meetings++
     this.#queue.add(REVIEW)
   }
 
@@ -100,8 +101,9 @@ export class Custody {
   async #review(): Promise<void> {
     const { watches, troubles } = this.context
     if (!watches.areListed || !this.source.orders()) return
-    if (this.#isNewlyMet) await this.#stamps.ask()
-    this.#isNewlyMet = false
+    const meeting = this.#meetings
+    if (this.#askedAt !== meeting) await this.#stamps.ask()
+    this.#askedAt = meeting
 
     const foreign = watches.everyCopy().filter(({ copy }) => this.#isOtherHubs(copy))
     const id = foreign.length > 0 || this.#stamps.isHubOlder ? this.#idOf(foreign) : undefined

@@ -72,6 +72,7 @@ const SERVICE_PATHS = {
     .map((path) => (typeof path === 'string' ? path : path(home, 'default', 'x', 'x')))
     .concat(syncerPaths.mirrors('pods'), syncerPaths.mirror(home, 'default', 'pods', 'x'))
     .map((path) => `/x/${target.uid}${path}`),
+  backup: [''],
   apiexport: ['*/api', '*/apis', '*/api/v1/secrets', `${home}/api/v1/namespaces/default/secrets/x`].map(
     (path) => `/kubernetes/clusters/${path}`,
   ),

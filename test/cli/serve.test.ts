@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { readFileSync, statSync, writeFileSync } from 'node:fs'
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import t from 'tap'
 import { parseAllDocuments } from 'yaml'
@@ -24,15 +24,20 @@ t.test('serve runs until it is told to stop, and its troubles are one line each'
   t.equal(statSync(kubeconfig).mode & 0o777, 0o600)
   t.match(await cellplane('target add production'), /^Target production created in root/)
 
+  const unborn = join(scratchDir(), 'data')
   t.strictSame(
-    await attempt(`serve --data-dir ${scratchDir()} --listen 127.0.0.1:${port}`),
+    await attempt(`serve --data-dir ${unborn} --listen 127.0.0.1:${port}`),
     failure(`cannot listen on port ${port} of 127.0.0.1: the port is taken; choose another with --listen`),
   )
+  t.notOk(existsSync(unborn))
   t.strictSame(
     await attempt(`serve --data-dir ${dataDir} --listen 127.0.0.1:0`),
     failure(`the store in ${dataDir}/store is in use by another hub; --data-dir chooses another folder`),
   )
-  t.match((await attempt(`serve --data-dir ${kubeconfig}`)).stderr, /^error: cannot use the folder .* --data-dir\n$/)
+  t.match(
+    (await attempt(`serve --data-dir ${kubeconfig} --listen 127.0.0.1:0`)).stderr,
+    /^error: cannot use the folder .* --data-dir\n$/,
+  )
 
   t.match(await hub.stop(), { code: 0, stderr: /^$/ })
   t.strictSame(

@@ -2,6 +2,7 @@ import type { StampReply, StampRequest } from '../../../apis/cellplane/syncer-pr
 import { ownedByTarget, type SyncTarget, type TargetRef } from '../../../apis/workload/sync-target.js'
 import { stampCounterKind } from '../../registry/kinds/own/delivery.js'
 import { addressOf, type LocalClient } from '../../registry/local-client.js'
+import { RESTORED } from '../../runtime/restored.js'
 
 /** A refusal leaves the counter alone, so a restored hub never catches up with its cluster by itself. */
 export async function nextStamp(
@@ -10,6 +11,7 @@ export async function nextStamp(
   { spec }: SyncTarget,
   request: StampRequest,
 ): Promise<StampReply> {
+  if (spec.takeOver === RESTORED) return { refused: 'OlderHub' }
   const metadata = { name: ref.uid, ownerReferences: ownedByTarget(ref) }
   const address = addressOf(ref.cluster, { metadata })
   const known = (await client.get(stampCounterKind, address))?.spec.newest

@@ -2,6 +2,7 @@ import type { OpenDelivery } from '../../../../apis/cellplane/delivery.js'
 import { isPaused, type SyncTarget } from '../../../../apis/workload/sync-target.js'
 import { humanDuration } from '../../../runtime/duration.js'
 import { poll } from '../../../runtime/poll.js'
+import { RESTORED } from '../../../runtime/restored.js'
 import type { CliCommand } from '../../cli-command.js'
 import { talksToHub, type Result } from '../../client-command.js'
 import { withConsent, withConsentOptions, type ConsentFlags } from '../../consent.js'
@@ -54,13 +55,21 @@ async function unpause(hub: HubClient, target: SyncTarget, timeoutMs: number) {
   return { lines: [], failure }
 }
 
+/** After a restore, only the syncer can say what would change. */
+async function targetWithChanges(hub: HubClient, name: string, timeoutMs: number): Promise<SyncTarget> {
+  const isKnown = ({ spec, status }: SyncTarget) => spec.takeOver !== RESTORED || status?.takeover !== undefined
+  const target = await poll(() => getTarget(hub, name), isKnown, { timeoutMs })
+  if (isKnown(target)) return target
+  throw new Error(`the syncer of ${name} has not reported since the restore; run this again once it is connected`)
+}
+
 async function resume(
   hub: HubClient,
   name: string,
   flags: ConsentFlags & TimeoutFlag,
   { terminal }: CliCommand,
 ): Promise<Result> {
-  const target = await getTarget(hub, name)
+  const target = await targetWithChanges(hub, name, flags.timeout)
   if (!isPaused(target)) return { value: { target: name, changes: [] }, lines: [`Target ${name} is not paused.`] }
   const takeover = target.status?.takeover
   const { changes = [], lines } = takeover
