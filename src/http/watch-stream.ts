@@ -6,6 +6,7 @@ import type { Selection } from '../registry/selection.js'
 import { watch, type WatchEvent, type WatchQuery } from '../registry/watching.js'
 import { untilWorkspaceIsGone } from '../registry/workspaces.js'
 import { ApiError } from '../runtime/errors.js'
+import { sharingOf } from '../storage/etcd/shared.js'
 import type { Exchange } from './exchange.js'
 import { watchOptions, type WatchOptions } from './options.js'
 import { jsonPieces, type Pieces, type View } from './views.js'
@@ -79,6 +80,8 @@ export async function streamWatch(
   response.once('close', end)
   closing.addEventListener('abort', endWithBookmark, { signal })
   onObsolete(registry, selection, signal, endWithBookmark)
+  // Silence would pass for no change, where another replica could tell more.
+  sharingOf(registry.store)?.onCutOff(signal, endWithBookmark)
   startTimers(options, signal, endWithBookmark, markProgress)
   const untilConfirmed = session.follow(signal, end)
   if (closing.aborted || request.raw.socket.destroyed) end()

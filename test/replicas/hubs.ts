@@ -1,13 +1,20 @@
 import { randomBytes } from 'node:crypto'
+import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Test } from 'tap'
+import { anything, crdOf, versionOf } from '../support/crds.js'
 import { eventually } from '../support/eventually.js'
 import { startTestHub, type TestHub } from '../support/hub.js'
 import { scratchDir } from '../support/process.js'
+import { requesterFor } from '../support/requester.js'
+import { account, grant, must } from '../support/users.js'
 import { newPrefix, openFor } from './open.js'
+import { startWire } from './wire.js'
 
 const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps'
+const SECRETS = '/api/v1/namespaces/default/secrets'
+const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions'
 const named = (name: string, rest = {}) => ({ metadata: { name }, ...rest })
 const leads = ({ logs }: TestHub) => /replica leads/.test(logs.findLast((line) => /replica.* leads/.test(line)) ?? '')
 
@@ -25,8 +32,10 @@ export async function hubCases(t: Test, url: string): Promise<void> {
     t.teardown(hub.stop)
     return hub
   }
-  const pair = await Promise.all([start(), start()])
+  const wires = [await startWire(t, url), await startWire(t, url)]
+  const pair = await Promise.all(wires.map((wire) => start({ etcd: { ...etcd, urls: [wire.url], leaseSeconds: 2 } })))
   const [leader, follower] = leads(pair[0]) ? pair : pair.toReversed()
+  const wireOf = (hub: TestHub) => wires[pair.indexOf(hub)]
 
   t.test('replicas that start together share their keys, and one leads', async (t) => {
     t.equal(leader.endpoint.ca, follower.endpoint.ca)
@@ -35,23 +44,87 @@ export async function hubCases(t: Test, url: string): Promise<void> {
     t.equal((await workspace.request('POST', CONFIG_MAPS, named('a'))).code, 201)
   })
 
+  t.test('a replica that hears late shows what the other has answered', async (t) => {
+    const { token, subject, path } = await account(leader.request, 'reader')
+    const user = requesterFor({ ...follower.endpoint, clientCertificate: undefined, token })
+    t.teardown(user.close)
+    const read = async () => (await user.request('GET', `${CONFIG_MAPS}/late`)).code
+    wireOf(follower).delayMs = 40
+    t.teardown(() => void (wireOf(follower).delayMs = 0))
+    t.equal(await read(), 403)
+    const binding = await grant(leader.request, subject, 'view')
+    t.equal(await read(), 404)
+    await must(leader.request, 'POST', CONFIG_MAPS, named('late'))
+    t.equal(await read(), 200)
+    await must(leader.request, 'DELETE', binding)
+    t.equal(await read(), 403)
+    await must(leader.request, 'DELETE', path)
+    t.equal(await read(), 401)
+
+    const widgets = '/apis/late.example.com/v1/namespaces/default/widgets'
+    t.equal((await follower.request('GET', widgets)).code, 404)
+    await must(leader.request, 'POST', CRDS, crdOf('late.example.com', [versionOf(anything)]))
+    await eventually('the CRD', async () => (await leader.request('GET', widgets)).code === 200)
+    t.equal((await follower.request('GET', widgets)).code, 200)
+  })
+
+  t.test('a paged list and a watch go on at the other replica', async (t) => {
+    const { path } = await leader.workspace()
+    const maps = `/clusters/${path}${CONFIG_MAPS}`
+    for (const name of ['a', 'b']) await must(leader.request, 'POST', maps, named(name))
+    const { metadata } = await must(leader.request, 'GET', `${maps}?limit=1`)
+    await must(leader.request, 'DELETE', `${maps}/b`)
+    const { items } = await must(follower.request, 'GET', `${maps}?continue=${encodeURIComponent(metadata.continue)}`)
+    t.strictSame(
+      items.map((item) => item.metadata.name),
+      ['b'],
+    )
+    const { body } = await follower.open('GET', `${maps}?watch=1&resourceVersion=${metadata.resourceVersion}`)
+    const [line] = await once(body, 'data')
+    t.match(JSON.parse(String(line)), { type: 'DELETED', object: named('b') })
+  })
+
+  t.test('a quota holds exactly, whichever replicas are asked at once', async (t) => {
+    const inside = `/clusters/${(await leader.workspace()).path}/api/v1/namespaces/default`
+    await must(leader.request, 'POST', `${inside}/resourcequotas`, named('q', { spec: { hard: { secrets: '5' } } }))
+    wireOf(follower).delayMs = 10
+    t.teardown(() => void (wireOf(follower).delayMs = 0))
+    const answers = await Promise.all(
+      Array.from({ length: 16 }, (_, index) =>
+        pair[index % 2].request('POST', `${inside}/secrets`, named(`s${index}`)),
+      ),
+    )
+    t.strictSame(answers.map(({ code }) => code).sort(), [...Array(5).fill(201), ...Array(11).fill(403)])
+  })
+
   t.test('Secrets and keys are encrypted in etcd', async (t) => {
-    const secrets = '/api/v1/namespaces/default/secrets'
     const data = { password: Buffer.from('swordfish').toString('base64') }
-    await leader.request('POST', secrets, named('s', { data }))
-    t.strictSame((await follower.request('GET', `${secrets}/s`)).body.data, data)
+    await leader.request('POST', SECRETS, named('s', { data }))
+    t.strictSame((await follower.request('GET', `${SECRETS}/s`)).body.data, data)
     const atRest = (await (await openFor(t, etcd)).list('')).entries.map(({ value }) => value).join()
     t.match(atRest, 'kube-system')
     t.notMatch(atRest, new RegExp(`${data.password}|PRIVATE KEY`))
   })
 
-  t.test('when the leader stops, the other does the work that is left', async (t) => {
-    await leader.stop()
+  t.test('a leader that is cut off ends its watches and hands over, and comes back', async (t) => {
+    const { metadata } = await must(leader.request, 'GET', CONFIG_MAPS)
+    const { body } = await leader.open('GET', `${CONFIG_MAPS}?watch=1&resourceVersion=${metadata.resourceVersion}`)
+    wireOf(leader).cut()
     await follower.workspace()
-    await eventually('the other to lead', () => leads(follower))
-    t.strictSame(
-      follower.logs.filter((line) => /warn|error/.test(line)),
-      [],
-    )
+    await body.text()
+    t.strictSame([leads(leader), leads(follower)], [false, true])
+    t.match(await leader.request('GET', '/readyz'), { code: 503, body: { message: /etcd cannot be reached$/ } })
+    wireOf(leader).mend()
+    await eventually('it is ready', async () => (await leader.request('GET', '/readyz')).code === 200)
+    await follower.stop()
+    await leader.workspace()
+    t.ok(leads(leader))
+  })
+
+  t.test('a replica stops once another has changed the encryption key', async (t) => {
+    const next = await start({ encryptionKeyFile: keyFile(randomBytes(32).toString('base64'), key) })
+    await eventually('it is not ready', async () => (await leader.request('GET', '/readyz')).code === 503)
+    t.equal((await leader.request('POST', SECRETS, named('with-old-key'))).code, 503)
+    t.match((await next.request('GET', SECRETS)).body.items, { length: 1, 0: named('s') })
   })
 }

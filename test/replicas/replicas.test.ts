@@ -1,16 +1,22 @@
 import t from 'tap'
 import { startEtcd } from '../support/control-plane.js'
 import { skipWithout } from '../support/tools.js'
-import { storeCases } from './store.js'
+import { commandCases } from './command.js'
 import { hubCases } from './hubs.js'
+import { memberCases } from './members.js'
+import { storeCases } from './store.js'
 
-t.setTimeout(300_000)
 const only = process.env.REPLICAS_ONLY ?? ''
 
 t.test('on etcd', { skip: await skipWithout('etcd') }, async (t) => {
   const etcd = await startEtcd()
   t.teardown(() => etcd.process.kill())
-  for (const [name, cases] of Object.entries({ store: storeCases, hubs: hubCases })) {
+  for (const [name, cases] of Object.entries({
+    store: storeCases,
+    hubs: hubCases,
+    members: memberCases,
+    command: commandCases,
+  })) {
     if (name.includes(only)) await t.test(name, async (t) => cases(t, etcd.url))
   }
 })

@@ -1,6 +1,8 @@
 import { createHash } from 'node:crypto'
 import type { Shape } from '../../../apis/cellplane/syncer-protocol.js'
 import type { SyncTarget } from '../../../apis/workload/sync-target.js'
+import { sharingOf } from '../../storage/etcd/shared.js'
+import type { Address } from '../keys.js'
 import { clusterShapeKind } from '../kinds/own/delivery.js'
 import { syncTargetKind } from '../kinds/own/sync-target.js'
 import type { LocalClient } from '../local-client.js'
@@ -37,20 +39,29 @@ export class ShapeShelf {
     })
   }
 
-  collect(cluster: string): Promise<void> {
-    return this.#inTurn(cluster, () => this.#dropUnused(cluster))
+  async collect(cluster: string): Promise<void> {
+    // What a running `add` leaves unused, it drops itself.
+    if ((await this.#unused(cluster)).length > 0) await this.#inTurn(cluster, () => this.#dropUnused(cluster))
   }
 
   async #dropUnused(cluster: string): Promise<void> {
+    for (const address of await this.#unused(cluster)) await this.client.delete(clusterShapeKind, address)
+  }
+
+  async #unused(cluster: string): Promise<Address[]> {
+    const unused: Address[] = []
     const { client } = this
     const used = new Set((await client.list(syncTargetKind, { cluster })).flatMap(shapesOf))
     for await (const { address } of client.scan(clusterShapeKind, { cluster })) {
-      if (!used.has(address.name)) await client.delete(clusterShapeKind, address)
+      if (!used.has(address.name)) unused.push(address)
     }
+    return unused
   }
 
   async #inTurn(cluster: string, work: () => Promise<void>): Promise<void> {
-    const turn = (this.#turns.get(cluster) ?? Promise.resolve()).then(work, work)
+    const sharing = sharingOf(this.client.registry.store)
+    const run = sharing ? () => sharing.exclusively(`shapes/${cluster}`, work) : work
+    const turn = (this.#turns.get(cluster) ?? Promise.resolve()).then(run, run)
     this.#turns.set(cluster, turn)
     try {
       await turn

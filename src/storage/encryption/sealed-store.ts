@@ -1,4 +1,4 @@
-import type { SharedStore } from '../etcd/shared.js'
+import { sharingOf, type Sharing } from '../etcd/shared.js'
 import type { Change, CompactOptions, Entry, Guard, ListOptions, Page, Store, Watch, WatchOptions } from '../store.js'
 import type { Keyring } from './keyring.js'
 
@@ -17,15 +17,11 @@ function remembering<Key extends object, Value>(make: (key: Key) => Value): (key
  * decrypted once, however many read it, and all others pass through untouched.
  */
 export class SealedStore implements Store {
-  readonly relying?: SharedStore['relying']
-
   constructor(
     private readonly inner: Store,
     private readonly keyring: Keyring,
     private readonly isSensitive: (key: string) => boolean,
-  ) {
-    this.relying = (inner as Partial<SharedStore>).relying
-  }
+  ) {}
 
   readonly #openEntry = remembering((entry: Entry) => ({ ...entry, value: this.keyring.open(entry.key, entry.value) }))
 
@@ -38,6 +34,10 @@ export class SealedStore implements Store {
 
   /** Watchers that share a router must go on sharing one. */
   readonly #router = remembering((by: Router) => (change: Change) => by(this.#change(change)))
+
+  get sharing(): Sharing | undefined {
+    return sharingOf(this.inner)
+  }
 
   revision(): Promise<number> {
     return this.inner.revision()
@@ -82,6 +82,10 @@ export class SealedStore implements Store {
 
   compact(revision: number, options?: CompactOptions): Promise<void> {
     return this.inner.compact(revision, options)
+  }
+
+  trouble(): string | undefined {
+    return this.inner.trouble?.()
   }
 
   close(): Promise<void> {

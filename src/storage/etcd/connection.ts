@@ -1,5 +1,5 @@
 /** gRPC to one etcd member, over one HTTP/2 connection. */
-import { once, setMaxListeners } from 'node:events'
+import { setMaxListeners } from 'node:events'
 import { connect, constants, type ClientHttp2Session, type IncomingHttpHeaders } from 'node:http2'
 import type { SecureContextOptions } from 'node:tls'
 import type { Method } from './messages.js'
@@ -9,6 +9,9 @@ const WINDOW_BYTES = 16 << 20
 const FRAME_HEAD = 5
 
 export const UNAVAILABLE = 14
+
+/** OpenSSL's errors have a short `reason` beside a cryptic message. */
+type Failure = NodeJS.ErrnoException & { reason?: string }
 
 export class EtcdError extends Error {
   /** @param code The gRPC status. Unset: etcd gave no answer. */
@@ -58,17 +61,17 @@ export class Connection {
     setMaxListeners(0, this.#left.signal)
     const session = connect(url, { ...tls, maxSessionMemory: 1024, settings: { initialWindowSize: WINDOW_BYTES } })
     this.#session = session
-    // Each call hears of the error from its own stream.
-    session.on('error', () => undefined).once('close', () => this.#left.abort())
+    session.once('close', () => this.#left.abort())
     session.once('connect', () => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES))
-    const timer = setTimeout(() => session.destroy(new Error('no answer')), CONNECT_MS)
-    this.ready = once(session, 'remoteSettings', { signal: this.#left.signal })
-      .catch((error: NodeJS.ErrnoException) => {
-        throw new EtcdError(
-          error.name === 'AbortError' ? 'it closed the connection' : error.message.trim() || error.code!,
-        )
-      })
-      .finally(() => clearTimeout(timer))
+    // Settled by hand, since a session whose socket is stuck may be destroyed and never say so.
+    this.ready = new Promise<void>((resolve, reject) => {
+      const fail = (why: string) => reject(new EtcdError(why))
+      const timer = setTimeout(fail, CONNECT_MS, 'no answer')
+      // Later, each call hears of an error from its own stream.
+      session.on('error', (error: Failure) => fail(error.reason ?? (error.message || String(error.code))))
+      session.once('remoteSettings', () => (clearTimeout(timer), resolve()))
+      this.#left.signal.addEventListener('abort', () => (clearTimeout(timer), fail('the connection is closed')))
+    })
   }
 
   get isUsable(): boolean {

@@ -1,11 +1,11 @@
 import { limits } from '../../runtime/limits.js'
 import { wellFormed } from '../keys.js'
-import type { CompactOptions, Entry, Guard, ListOptions, Page, Watch, WatchOptions } from '../store.js'
+import type { CompactOptions, Entry, Guard, ListOptions, Page, Store, Watch, WatchOptions } from '../store.js'
 import { Watcher } from '../watcher.js'
 import { unwrittenSince } from './messages.js'
 import { advanced } from './open.js'
 import type { Replica } from './replica.js'
-import { RangeChanged, type Reliance, type SharedStore } from './shared.js'
+import { RangeChanged, type Sharing } from './shared.js'
 import type { Condition, Write } from './writer.js'
 
 export interface ViewOptions {
@@ -21,7 +21,7 @@ interface Holding {
   closing?: Promise<void>
 }
 
-export class EtcdStore implements SharedStore {
+export class EtcdStore implements Store {
   private constructor(
     private readonly holding: Holding,
     private readonly options: ViewOptions,
@@ -80,10 +80,8 @@ export class EtcdStore implements SharedStore {
     )
   }
 
-  readonly relying = async <T>(key: string, on: Reliance, task: () => Promise<T>): Promise<T> => {
-    const { reliances } = this.replica
-    reliances.set(key, on)
-    return task().finally(() => reliances.delete(key))
+  get sharing(): Sharing {
+    return this.replica
   }
 
   async compact(revision: number, options?: CompactOptions): Promise<void> {

@@ -117,7 +117,7 @@ export class Feed {
           }
           throw new EtcdError('the watch ended')
         })
-        if (compacted) await this.#passCompaction()
+        if (compacted) await this.#passCompaction(compacted)
       } catch {
         // Whoever needs the feed hears why from `sync`.
         await pause(200, signal)
@@ -126,11 +126,11 @@ export class Feed {
   }
 
   /** Harmless if all that was compacted belongs to other users of etcd. */
-  async #passCompaction(): Promise<void> {
+  async #passCompaction(revision: number): Promise<void> {
     const { keys, offset } = this.layout
-    const { header, pairs } = await this.client.read(methods.range, { key: keys.head })
+    const { pairs } = await this.client.read(methods.range, { key: keys.head, revision })
     if ((pairs[0]?.mod ?? 0) + offset > this.fanout.revision) this.#lose(GAP)
-    else this.fanout.revision = Math.max(this.fanout.revision, header.revision + offset)
+    else this.fanout.revision = Math.max(this.fanout.revision, revision + offset)
   }
 
   #take(events: Event[]): void {

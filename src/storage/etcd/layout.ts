@@ -5,6 +5,7 @@
  *   <prefix>/@m/head      written along with every change; holds the id of that write
  *   <prefix>/@m/store     the format, and the offset from etcd's revisions to the store's
  *   <prefix>/@m/leader    the replica that runs the controllers, on its lease
+ *   <prefix>/@l/<name>    a lock, on its holder's lease
  */
 import { endOfPrefix } from '../keys.js'
 import type { Change, Entry } from '../store.js'
@@ -43,6 +44,10 @@ export class Keys {
 
   of(key: string): Buffer {
     return Buffer.from(this.#entries + key)
+  }
+
+  lock(name: string): Buffer {
+    return Buffer.from(`${this.prefix}/@l/${name}`)
   }
 
   under(prefix: string, after?: string): { key: Buffer; end: Buffer } {

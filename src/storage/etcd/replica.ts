@@ -7,10 +7,11 @@ import { type EtcdClient, says, Unreachable } from './client.js'
 import { Feed } from './feed.js'
 import { History } from './history.js'
 import type { Layout } from './layout.js'
+import { holding } from './lock.js'
 import { methods } from './messages.js'
 import { type Link, Reader } from './reader.js'
-import type { Reliance } from './shared.js'
-import { FULL, Writer } from './writer.js'
+import type { Reliance, Sharing } from './shared.js'
+import { FULL, full, Writer } from './writer.js'
 
 const CHECK_MS = 2000
 const COMPACTION_MS = 600_000
@@ -23,7 +24,7 @@ export interface ReplicaOptions {
 }
 
 /** All that one process holds of a store in etcd. */
-export class Replica implements Link {
+export class Replica implements Link, Sharing {
   readonly fanout: Fanout
   readonly history: History
   readonly feed: Feed
@@ -35,6 +36,7 @@ export class Replica implements Link {
   onLeaderChange?: () => void
   readonly #expiry: HistoryExpiry
   readonly #checks: NodeJS.Timeout
+  readonly #onCutOff = new Set<() => void>()
   #isChecking = false
   #reported?: string
   #loss?: string
@@ -67,6 +69,23 @@ export class Replica implements Link {
   /** Why writes fail now, if they do. */
   trouble(): string | undefined {
     return this.#loss ?? this.feed.failure?.message ?? (this.writer.isFull ? FULL : undefined)
+  }
+
+  relying<T>(key: string, on: Reliance, task: () => Promise<T>): Promise<T> {
+    this.reliances.set(key, on)
+    return task().finally(() => this.reliances.delete(key))
+  }
+
+  exclusively<T>(name: string, task: () => Promise<T>): Promise<T> {
+    return holding(this, name, task).catch((error) =>
+      Promise.reject(says(error, 'space exceeded') ? full() : (error as Error)),
+    )
+  }
+
+  onCutOff(signal: AbortSignal, listener: () => void): void {
+    if (signal.aborted) return
+    this.#onCutOff.add(listener)
+    signal.addEventListener('abort', () => this.#onCutOff.delete(listener))
   }
 
   async compact(revision: number, { erase }: CompactOptions = {}): Promise<void> {
@@ -106,6 +125,7 @@ export class Replica implements Link {
       if (says(error, 'permission denied')) this.writer.isFull = false
     }
     this.#isChecking = false
+    if (this.feed.failure) this.#onCutOff.forEach((listener) => listener())
     this.#report()
   }
 

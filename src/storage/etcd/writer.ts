@@ -10,6 +10,8 @@ const WRITES_AT_ONCE = 64
 
 export const FULL = 'etcd is full: compact and defragment it or raise --quota-backend-bytes, then disarm its alarm'
 
+export const full = (): ApiError => new ApiError(507, 'InsufficientStorage', FULL)
+
 /** Something beyond the caller's own expectations that must hold for a write to happen. */
 export interface Condition {
   compare: Compare
@@ -112,6 +114,6 @@ export class Writer {
     if (revision) return revision
     // A write that got no answer may still be on its way.
     if (!isFull) throw error
-    throw isCurrent ? new ApiError(507, 'InsufficientStorage', FULL) : new UnknownOutcome(FULL)
+    throw isCurrent ? full() : new UnknownOutcome(FULL)
   }
 }
