@@ -54,7 +54,7 @@ export async function openStore(
   try {
     const sealing = await prepareEncryption(backEnd, { keyring, isSensitive, log })
     if (!shared) return { store: sealing.seal(backEnd) }
-    const replication = await (await import('./replication.js')).replicate(shared, sealing, etcd.leaseSeconds)
+    const replication = await (await import('./replication.js')).replicate(shared, sealing)
     return { store: replication.store, replication }
   } catch (error) {
     await backEnd.close()

@@ -24,7 +24,6 @@ const REKEYED = 'another replica has changed the key that the store is encrypted
 export async function replicate(
   etcd: EtcdStore,
   { seal, needsRevision }: { seal: (store: Store) => Store; needsRevision: number },
-  leaseSeconds?: number,
 ): Promise<Replication> {
   const { replica } = etcd
   const { keys, offset } = replica.layout
@@ -49,7 +48,6 @@ export async function replicate(
     elect: (name, onTerm) =>
       new Election(replica, {
         name,
-        leaseSeconds,
         onTerm: (fence) => onTerm(fence && seal(etcd.view({ isLocal: true, fences: [sameKey, fence] }))),
       }),
     lost: replica.lost,

@@ -33,7 +33,7 @@ export async function hubCases(t: Test, url: string): Promise<void> {
     return hub
   }
   const wires = [await startWire(t, url), await startWire(t, url)]
-  const pair = await Promise.all(wires.map((wire) => start({ etcd: { ...etcd, urls: [wire.url], leaseSeconds: 2 } })))
+  const pair = await Promise.all(wires.map((wire) => start({ etcd: { ...etcd, urls: [wire.url] } })))
   const [leader, follower] = leads(pair[0]) ? pair : pair.toReversed()
   const wireOf = (hub: TestHub) => wires[pair.indexOf(hub)]
 
@@ -110,9 +110,9 @@ export async function hubCases(t: Test, url: string): Promise<void> {
     const { metadata } = await must(leader.request, 'GET', CONFIG_MAPS)
     const { body } = await leader.open('GET', `${CONFIG_MAPS}?watch=1&resourceVersion=${metadata.resourceVersion}`)
     wireOf(leader).cut()
-    await follower.workspace()
     await body.text()
-    t.strictSame([leads(leader), leads(follower)], [false, true])
+    await eventually('the other to lead alone', () => leads(follower) && !leads(leader))
+    await follower.workspace()
     t.match(await leader.request('GET', '/readyz'), { code: 503, body: { message: /etcd cannot be reached$/ } })
     wireOf(leader).mend()
     await eventually('it is ready', async () => (await leader.request('GET', '/readyz')).code === 200)

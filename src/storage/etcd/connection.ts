@@ -23,6 +23,19 @@ export class EtcdError extends Error {
   }
 }
 
+const SILENCE_STEPS = 8
+
+/** A timer that counts in steps, so that a stall of this process itself uses up only one. Gives what cancels it. */
+function afterSilence(ms: number, action: () => void): () => void {
+  let steps = 0
+  const timer = setInterval(() => {
+    if (++steps < SILENCE_STEPS) return
+    clearInterval(timer)
+    action()
+  }, ms / SILENCE_STEPS)
+  return () => clearInterval(timer)
+}
+
 function framed(message: Uint8Array): Buffer {
   const head = Buffer.alloc(FRAME_HEAD)
   head.writeUInt32BE(message.length, 1)
@@ -65,12 +78,15 @@ export class Connection {
     session.once('connect', () => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES))
     // Settled by hand, since a session whose socket is stuck may be destroyed and never say so.
     this.ready = new Promise<void>((resolve, reject) => {
-      const fail = (why: string) => reject(new EtcdError(why))
-      const timer = setTimeout(fail, CONNECT_MS, 'no answer')
+      // A client certificate is refused only after the handshake, and Node may report that as mere silence.
+      let hint = ''
+      if (url.startsWith('https:')) session.once('connect', () => (hint = ' (does it accept the client certificate?)'))
+      const fail = (why: string) => reject(new EtcdError(why + hint))
+      const cancelTimeout = afterSilence(CONNECT_MS, () => fail('no answer'))
       // Later, each call hears of an error from its own stream.
       session.on('error', (error: Failure) => fail(error.reason ?? (error.message || String(error.code))))
-      session.once('remoteSettings', () => (clearTimeout(timer), resolve()))
-      this.#left.signal.addEventListener('abort', () => (clearTimeout(timer), fail('the connection is closed')))
+      session.once('remoteSettings', () => (cancelTimeout(), resolve()))
+      this.#left.signal.addEventListener('abort', () => (cancelTimeout(), fail('the connection is closed')))
     })
   }
 
@@ -97,7 +113,7 @@ export class Connection {
     const note = (headers: IncomingHttpHeaders) => (status = headers)
     stream.once('response', note).once('trailers', note)
     const giveUp = () => stream.destroy(new Error('no answer'))
-    const timer = timeoutMs && setTimeout(giveUp, timeoutMs)
+    const cancelTimeout = timeoutMs ? afterSilence(timeoutMs, giveUp) : undefined
     if (!isWrite) this.#left.signal.addEventListener('abort', giveUp)
     try {
       stream.end(framed(method.encode(request)))
@@ -105,7 +121,7 @@ export class Connection {
     } catch (error) {
       throw new EtcdError((error as Error).message)
     } finally {
-      clearTimeout(timer)
+      cancelTimeout?.()
       this.#left.signal.removeEventListener('abort', giveUp)
       if (!stream.closed) stream.close(constants.NGHTTP2_CANCEL)
     }

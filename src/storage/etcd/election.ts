@@ -4,12 +4,15 @@ import type { Replica } from './replica.js'
 import type { Condition } from './writer.js'
 
 const LEASE_SECONDS = 6
+const ROUND_MS = 1500
+const ANSWER_MS = 2500
+/** By then another leads for sure. A shorter time would unseat a leader that is merely busy. */
+const CUT_OFF_MS = 2 * LEASE_SECONDS * 1000
 const RESIGN_MS = 1000
 
 export interface Candidate {
   /** Stored in the leader's key, for people to read. */
   name: string
-  leaseSeconds?: number
   /** Called with the fence for a leader's writes when a term begins, and without when it ends. */
   onTerm(fence?: Condition): void
 }
@@ -19,7 +22,6 @@ export interface Candidate {
  * itself refuses the writes of a term whose key is gone.
  */
 export class Election {
-  readonly #seconds: number
   #lease?: string
   #renewedAt = 0
   /** The revision of the leader's key, while it is ours. */
@@ -31,22 +33,20 @@ export class Election {
   constructor(
     private readonly replica: Replica,
     private readonly candidate: Candidate,
-  ) {
-    this.#seconds = candidate.leaseSeconds ?? LEASE_SECONDS
-  }
+  ) {}
 
   /** Resolves after the first attempt to lead. */
   start(): Promise<void> {
     const campaign = () => {
       // A leader that cannot write cannot take heartbeats either, and must not go on timing their absence.
-      const isCutOff = performance.now() - this.#renewedAt > this.#seconds * 1000
+      const isCutOff = performance.now() - this.#renewedAt > CUT_OFF_MS
       if (isCutOff || this.replica.trouble()) this.#enter(undefined)
       return (this.#round ??= this.#campaign()
         .catch(() => undefined)
         .finally(() => (this.#round = undefined)))
     }
     this.replica.onLeaderChange = () => void campaign()
-    this.#timer = setInterval(() => void campaign(), (this.#seconds * 1000) / 4)
+    this.#timer = setInterval(() => void campaign(), ROUND_MS)
     return campaign()
   }
 
@@ -67,13 +67,13 @@ export class Election {
   async #campaign(): Promise<void> {
     const { client, layout, feed } = this.replica
     const key = layout.keys.leader
-    const read = async () => (await client.read(methods.range, { key }, this.#seconds * 400)).pairs[0]
+    const read = async () => (await client.read(methods.range, { key }, ANSWER_MS)).pairs[0]
     await this.#renew()
     let holder = await read()
     if (!holder && !this.#isOver) {
       this.#enter(undefined)
       const askedAt = performance.now()
-      this.#lease ??= (await client.read(methods.grant, { seconds: this.#seconds })).id
+      this.#lease ??= (await client.read(methods.grant, { seconds: LEASE_SECONDS })).id
       this.#renewedAt = askedAt
       const put = { key, value: Buffer.from(this.#signature), lease: this.#lease }
       await client.write(methods.txn, { compare: [isAt(key, 0)], success: [{ put }] })
@@ -93,7 +93,7 @@ export class Election {
   async #renew(): Promise<void> {
     if (!this.#lease) return
     const askedAt = performance.now()
-    const { seconds } = await this.replica.client.read(methods.renew, { id: this.#lease }, this.#seconds * 400)
+    const { seconds } = await this.replica.client.read(methods.renew, { id: this.#lease }, ANSWER_MS)
     if (Number(seconds) > 0) this.#renewedAt = askedAt
     else this.#lease = undefined
   }

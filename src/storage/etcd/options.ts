@@ -7,8 +7,6 @@ export interface EtcdOptions {
   keyFile?: string
   /** Leaves compaction to another. It would drop the history of all who use this etcd. */
   keepsHistory?: boolean
-  /** For how long a leader that has died keeps the others from leading. */
-  leaseSeconds?: number
 }
 
 export const DEFAULT_PREFIX = '/cellplane'
