@@ -17,6 +17,6 @@ t.test('on etcd', { skip: await skipWithout('etcd') }, async (t) => {
     members: memberCases,
     command: commandCases,
   })) {
-    if (name.includes(only)) await t.test(name, async (t) => cases(t, etcd.url))
+    if (new RegExp(only).test(name)) await t.test(name, async (t) => cases(t, etcd.url))
   }
 })
