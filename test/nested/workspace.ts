@@ -3,7 +3,7 @@ import { eventually } from '../support/eventually.js'
 import { fakeSyncer } from '../support/fake-syncer.js'
 import { startTestHub } from '../support/hub.js'
 import { aPlacement, PLACEMENTS } from '../support/synced-pair.js'
-import { account, grant, must, RBAC, WORKSPACES } from '../support/users.js'
+import { account, grant, must, RBAC, TARGETS, WORKSPACES } from '../support/users.js'
 import { aTeam, conditionOf, example, namesIn, nestedIn, signIn } from './support.js'
 
 const NAMESPACES = '/api/v1/namespaces'
@@ -167,6 +167,29 @@ export const workspaceCases = {
     t.equal(authorOf(held).name, 'ann')
     await must(workspace.request, 'DELETE', `${PLACEMENTS}/all`)
     await eventually('the Placement is gone', async () => (await codeOf(tenant, copy)) === 404)
+  },
+
+  async "its workloads are on the target of the Cluster's namespace, and move with that"(t, hub) {
+    const { workspace, admin } = await aTeam(hub)
+    await Promise.all(['a', 'b', 'c'].map((name) => aTarget(t, workspace, name)))
+    await must(workspace.request, 'POST', PLACEMENTS, aPlacement('one', {}))
+    await admin.apply('nested')
+    await admin.says('acme', 'WorkloadsPlaced', 'Placed')
+    const tenant = signIn(t, await admin.kubeconfig('acme'))
+    const inside = nestedIn(tenant.request, 'default')
+    await inside.create('configmaps', { metadata: { name: 'settings' } })
+    const chosen = ({ status }) => status.targetRefs.find(({ role }) => role === 'Chosen')?.name
+    const first = chosen(await admin.get('assignments/one'))
+    const assignment = await inside.until('assignments/inherited.one', chosen)
+    t.strictSame(
+      [chosen(assignment), assignment.status.rejected.map(({ reason }) => reason)],
+      [first, ['NotNamed', 'NotNamed']],
+    )
+
+    const drain = { spec: { unschedulable: true, evictAfter: new Date().toISOString() } }
+    await must(workspace.request, 'PATCH', `${TARGETS}/${first}`, drain)
+    const second = chosen(await admin.until('assignments/one', (it) => (chosen(it) ?? first) !== first))
+    await inside.until('assignments/inherited.one', (it) => chosen(it) === second)
   },
 
   async "it takes nothing that is another's"(t, hub) {

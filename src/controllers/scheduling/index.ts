@@ -17,6 +17,7 @@ import { observeRights } from '../rbac/rights.js'
 import { Agenda, NOWHERE } from './agenda.js'
 import { reconcileLocations } from './locations.js'
 import { Outages } from './outages.js'
+import { namedTargetsOf } from './shares.js'
 
 /** What of a target bears on scheduling. Its room and its APIs matter only when a choice is made anyway. */
 const bearing = (target: SyncTarget | undefined) =>
@@ -71,7 +72,9 @@ export const schedulingController = (heartbeatMs: number): Controller => ({
 
     await context.observe(placementKind, ({ cluster, name, current, previous }) => {
       placed.set(cluster, name, current !== undefined)
-      const [now, then] = [current, previous].map((it) => it && [it.object.spec, authorOf(it.object)])
+      const [now, then] = [current, previous].map(
+        (it) => it && [it.object.spec, authorOf(it.object), namedTargetsOf(it.object)],
+      )
       if (jsonEqual(now, then)) agenda.addNamespaces(cluster)
       else agenda.addWorkspace(cluster)
     })

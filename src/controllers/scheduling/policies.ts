@@ -15,6 +15,7 @@ import { matchesSelector } from '../../runtime/selectors.js'
 import { refOf } from '../targets/read.js'
 import { locationOf, mayBind } from './binding.js'
 import type { Candidate, Outage, Policy } from './plan/model.js'
+import { namedTargetsOf } from './shares.js'
 
 export interface Sources {
   client: LocalClient
@@ -99,6 +100,7 @@ export async function policyOf(
   return {
     name: metadata.name,
     spec,
+    only: namedTargetsOf(placement),
     placement,
     path: pool?.path,
     candidates: pool?.candidates ?? [],

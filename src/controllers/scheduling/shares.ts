@@ -40,11 +40,15 @@ const NOT_BOUND = {
 
 export const takesRunOn = ({ group, plural }: SharedKind): boolean => RUNS_TO_COMPLETION.has(`${group}/${plural}`)
 
-/** The names in the object's `targets` annotation, if it has one. A Namespace goes wherever its objects do. */
-export function pinsOf({ metadata }: KubeObject): string[] | undefined {
-  const text = metadata.namespace ? metadata.annotations?.[annotations.targets] : undefined
+/** The names in the object's `targets` annotation, if it has one. */
+export function namedTargetsOf({ metadata }: KubeObject): string[] | undefined {
+  const text = metadata.annotations?.[annotations.targets]
   return text === undefined ? undefined : [...new Set(text.split(/[\s,]+/).filter(Boolean))]
 }
+
+/** A Namespace goes wherever its objects do. */
+export const pinsOf = (object: KubeObject): string[] | undefined =>
+  object.metadata.namespace ? namedTargetsOf(object) : undefined
 
 function replicasOf(kind: SharedKind, object: KubeObject): number | undefined {
   const path = (kind.versions[0].scale ?? kind.scale)?.specReplicas

@@ -24,6 +24,8 @@ export type Cells = Record<string, string>
 
 /** A Placement, and what it can choose from. */
 export interface Policy {
+  /** The names in the Placement's annotation `targets`, if it has one. */
+  only?: readonly string[]
   name: string
   spec: Placement['spec']
   /** The targets of its location workspace. */

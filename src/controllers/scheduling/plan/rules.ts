@@ -60,7 +60,10 @@ function lackOfCell(candidate: Candidate, spec: Spec, rule: 'cellAffinity' | 'sp
 }
 
 /** Why the Placement does not describe the target. */
-export function misfit({ spec, locations }: Policy, candidate: Candidate): Rejection | undefined {
+export function misfit({ spec, locations, only }: Policy, candidate: Candidate): Rejection | undefined {
+  if (only && !only.includes(candidate.ref.name)) {
+    return { reason: 'NotNamed', message: 'the Placement is limited to other targets' }
+  }
   if (!locations.some((location) => isIn(location, candidate.target))) {
     return { reason: 'LocationMismatch', message: 'it is in no Location that the Placement selects' }
   }

@@ -17,6 +17,8 @@ import { validateVersionParts } from './version-parts.js'
 /** The groups of the kinds that every workspace has. Those without a dot are no valid groups in any case. */
 const RESERVED_GROUPS = new Set([
   'cellplane.dev',
+  ...['cluster', 'controlplane.cluster', 'infrastructure.cluster'].map((name) => `${name}.x-k8s.io`),
+  'lib.projectsveltos.io',
   ...['apis', 'core', 'scheduling', 'tenancy', 'workload'].map((name) => `${name}.kcp.io`),
   ...[
     'admissionregistration',
