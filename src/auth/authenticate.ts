@@ -28,8 +28,8 @@ export interface Presented {
 }
 
 function readCertificate(socket: TLSSocket): Credential | undefined {
-  // An untrusted certificate has a subject too.
-  if (!socket.authorized) return undefined
+  // An untrusted certificate has a subject too, and a socket that has closed has forgotten its peer.
+  if (!socket.authorized || socket.destroyed) return undefined
   const { subject, valid_to: validTo } = socket.getPeerCertificate()
   if (typeof subject?.CN !== 'string') return undefined
   const groups = [subject.O ?? [], AUTHENTICATED_GROUP].flat()

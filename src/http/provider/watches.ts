@@ -1,5 +1,6 @@
 import type { Consumers, Topic } from '../../registry/kinds/exports/consumers.js'
 import { errors } from '../../runtime/errors.js'
+import { onAbortUntil } from '../../runtime/signals.js'
 import type { Exchange } from '../exchange.js'
 import { watchOptions } from '../options.js'
 import { ALL_WORKSPACES } from '../verbs.js'
@@ -26,7 +27,7 @@ export async function watchWhileUnchanged(
       response.write(`${JSON.stringify({ type: 'ERROR', object: expired().toStatus() })}\n`)
     close()
   })
-  exchange.closing.addEventListener('abort', close, { signal: closing.signal })
+  onAbortUntil(exchange.closing, closing.signal, close)
   if (exchange.closing.aborted) close()
   try {
     await serve({ ...exchange, closing: closing.signal })

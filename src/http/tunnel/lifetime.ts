@@ -1,3 +1,4 @@
+import { onAbortUntil } from '../../runtime/signals.js'
 import type { Exchange } from '../exchange.js'
 
 /** A signal that aborts once the client has left or lost its access, or the server shuts down. */
@@ -6,7 +7,7 @@ export async function lifetimeOf({ request, reply, session, closing }: Exchange)
   const end = () => stop.abort()
   const { signal } = stop
   reply.raw.once('close', end)
-  closing.addEventListener('abort', end, { signal })
+  onAbortUntil(closing, signal, end)
   const untilConfirmed = session.follow(signal, end)
   await untilConfirmed()
   if (closing.aborted || request.raw.socket.destroyed) end()

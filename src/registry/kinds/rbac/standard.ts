@@ -53,7 +53,7 @@ const viewRules = allow(READ, {
 const editRules = [
   // An Override's patch may hold a Secret's data.
   ...allow([...READ, ...WRITE], { '': ['secrets'], 'cellplane.dev': ['overrides'], 'coordination.k8s.io': ['leases'] }),
-  ...allow([...READ, ...WRITE], { '': INTO_PODS }),
+  ...allow([...READ, ...WRITE], { '': [...INTO_PODS, 'pods/ephemeralcontainers'] }),
   ...allow(['impersonate'], { '': ['serviceaccounts'] }),
   ...allow(['create'], { '': ['serviceaccounts/token'] }),
   ...allow(WRITE, {
