@@ -47,7 +47,9 @@ async function restore(file: string, flags: RestoreFlags, { terminal }: CliComma
   try {
     await restoreBackup(store, backup, entryProgress(terminal, 'Restoring'))
   } catch (error) {
-    if (error instanceof NotEmpty) throw new Error(`${place} holds a hub's data; choose an empty one with ${flag}`)
+    if (error instanceof NotEmpty) {
+      throw new Error(`${place} holds a hub's data; choose an empty one with ${flag}`, { cause: error })
+    }
     const why = store.trouble?.()?.split(';')[0] ?? (error as Error).message
     throw new Error(`the restore is unfinished: ${why}; running it again starts over`, { cause: error })
   } finally {
