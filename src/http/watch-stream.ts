@@ -3,10 +3,10 @@ import type { OutgoingHttpHeaders } from 'node:http'
 import { ROOT } from '../../apis/tenancy/workspace.js'
 import type { Registry } from '../registry/registry.js'
 import type { Selection } from '../registry/selection.js'
+import { onCutOff } from '../registry/until-changed.js'
 import { watch, type WatchEvent, type WatchQuery } from '../registry/watching.js'
 import { untilWorkspaceIsGone } from '../registry/workspaces.js'
 import { ApiError } from '../runtime/errors.js'
-import { sharingOf } from '../storage/etcd/shared.js'
 import type { Exchange } from './exchange.js'
 import { watchOptions, type WatchOptions } from './options.js'
 import { jsonPieces, type Pieces, type View } from './views.js'
@@ -81,7 +81,7 @@ export async function streamWatch(
   closing.addEventListener('abort', endWithBookmark, { signal })
   onObsolete(registry, selection, signal, endWithBookmark)
   // Silence would pass for no change, where another replica could tell more.
-  sharingOf(registry.store)?.onCutOff(signal, endWithBookmark)
+  onCutOff(registry.store, signal, endWithBookmark)
   startTimers(options, signal, endWithBookmark, markProgress)
   const untilConfirmed = session.follow(signal, end)
   if (closing.aborted || request.raw.socket.destroyed) end()
