@@ -17,7 +17,7 @@ async function readPage(store: Store, revision: number | undefined, after: strin
 
 /** Only for the hub's admins, since whoever has the store's keys is one. What is encrypted stays so. */
 export function backupService(store: Store): Service {
-  const atRest = store instanceof SealedStore ? store['inner'] : store
+  const atRest = store instanceof SealedStore ? store.inner : store
   return async (exchange, segments) => {
     const { request, session, query, turn } = exchange
     await session.require(undefined, { verb: request.method.toLowerCase(), path: BACKUP_PATH })

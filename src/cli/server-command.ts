@@ -4,7 +4,6 @@ import { createServer } from 'node:net'
 import { Option, type Command } from 'commander'
 import { messageOf } from '../runtime/errors.js'
 import { getOwn, valueAt } from '../runtime/json.js'
-import { UNFINISHED } from '../runtime/restored.js'
 import type { CliCommand } from './cli-command.js'
 import { clientOptions } from './client-command.js'
 import { address, externalUrl, nonEmpty, type Address } from './flags.js'
@@ -67,9 +66,6 @@ export function startFailure(error: unknown, { listen, dataDir }: ServerFlags): 
   if (syscall === 'listen' || syscall === 'getaddrinfo') {
     const problem = getOwn(LISTEN_PROBLEMS, String(code)) ?? messageOf(error)
     return new Error(`cannot listen on port ${listen.port} of ${listen.host}: ${problem}; choose another with --listen`)
-  }
-  if (error instanceof SyntaxError && error.message.includes(UNFINISHED)) {
-    return new Error('the store holds an unfinished restore; run `cellplane restore` again, and it starts over')
   }
   return folderFailure(error, dataDir)
 }

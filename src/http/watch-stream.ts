@@ -7,6 +7,7 @@ import { onCutOff } from '../registry/until-changed.js'
 import { watch, type WatchEvent, type WatchQuery } from '../registry/watching.js'
 import { untilWorkspaceIsGone } from '../registry/workspaces.js'
 import { ApiError } from '../runtime/errors.js'
+import { onAbortUntil } from '../runtime/signals.js'
 import type { Exchange } from './exchange.js'
 import { watchOptions, type WatchOptions } from './options.js'
 import { jsonPieces, type Pieces, type View } from './views.js'
@@ -78,7 +79,7 @@ export async function streamWatch(
   response.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), 'content-type': 'application/json' })
   response.flushHeaders()
   response.once('close', end)
-  closing.addEventListener('abort', endWithBookmark, { signal })
+  onAbortUntil(closing, signal, endWithBookmark)
   onObsolete(registry, selection, signal, endWithBookmark)
   // Silence would pass for no change, where another replica could tell more.
   onCutOff(registry.store, signal, endWithBookmark)

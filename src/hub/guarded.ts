@@ -7,7 +7,8 @@ import type { AuditOptions } from '../http/audit/index.js'
 import type { RequestLimits } from '../http/fairness/index.js'
 import { parseKey } from '../registry/keys.js'
 import type { Logger } from '../runtime/log.js'
-import { prepareEncryption } from '../storage/encryption/index.js'
+import { UNFINISHED } from '../runtime/restored.js'
+import { NEEDS_KEY, prepareEncryption } from '../storage/encryption/index.js'
 import { readKeyFile } from '../storage/encryption/key-file.js'
 import type { EtcdOptions } from '../storage/etcd/options.js'
 import { openLevelStore } from '../storage/level-store.js'
@@ -52,6 +53,9 @@ export async function openStore(
   const shared = etcd && (await openEtcd(etcd, log))
   const backEnd = shared ?? (await openBackEnd(dataDir, options))
   try {
+    if ((await backEnd.get(NEEDS_KEY))?.value.toString() === UNFINISHED) {
+      throw new Error('the store holds an unfinished restore; run `cellplane restore` again, and it starts over')
+    }
     const sealing = await prepareEncryption(backEnd, { keyring, isSensitive, log })
     if (!shared) return { store: sealing.seal(backEnd) }
     const replication = await (await import('./replication.js')).replicate(shared, sealing)

@@ -86,6 +86,16 @@ export const mirrorCases = {
     await Promise.all(['jobs/done', 'events/old'].map(app.untilGone))
   },
 
+  async 'mirrors use up no quota'(t, hub) {
+    const { app, put } = await mirroring(t, hub)
+    await app.create('resourcequotas', { metadata: { name: 'one' }, spec: { hard: { pods: '1', 'count/pods': '1' } } })
+    await app.until('resourcequotas/one', ({ status }) => status.used)
+    for (const name of ['a', 'b']) t.equal((await put('pods', aPod(name))).code, 200)
+    const create = (name) => app.create('pods', { metadata: { name }, spec: podSpec('web') })
+    await create('first')
+    await t.rejects(create('second'), /exceeded quota/)
+  },
+
   async 'an Event that names no UID belongs to no copy'(t) {
     const lineage = new Lineage({ all: () => ({ listed: true, get() {} }) }, { inNamespace: () => [] }, {})
     for (const kind of ['Pod', 'Node', undefined]) {

@@ -1,3 +1,4 @@
+import { hasMirrorLabel } from '../../../apis/cellplane/mirror.js'
 import { prefixOf, type Address } from '../keys.js'
 import type { LocalClient } from '../local-client.js'
 import type { Counter } from './counters.js'
@@ -9,8 +10,11 @@ export async function usageOf(client: LocalClient, place: Place, { group, resour
   const { catalog, store } = client.registry
   const kind = await catalog.findKind(place.cluster, group, resource)
   if (!kind?.namespaced || kind.group !== group || kind.access === 'hidden') return 0
-  if (!weigh) return store.count(prefixOf(kind, place))
+  if (!weigh && !kind.mirrors) return store.count(prefixOf(kind, place))
   let used = 0
-  for await (const { object } of client.scan(kind, place)) used += weigh(object)
+  for await (const stored of client.scan(kind, place)) {
+    // Mirrors come once for each target, and no writer can be refused them.
+    if (!kind.mirrors || !hasMirrorLabel(stored.labels)) used += weigh?.(stored.object) ?? 1
+  }
   return used
 }

@@ -18,7 +18,7 @@ function remembering<Key extends object, Value>(make: (key: Key) => Value): (key
  */
 export class SealedStore implements Store {
   constructor(
-    private readonly inner: Store,
+    readonly inner: Store,
     private readonly keyring: Keyring,
     private readonly isSensitive: (key: string) => boolean,
   ) {}
