@@ -1,7 +1,8 @@
 /** The flags of `serve` and `demo` that guard the hub. They are named as kube-apiserver's are, where it has the like. */
+import { InvalidArgumentError } from 'commander'
 import type { HubOptions } from '../hub/index.js'
 import type { CliCommand } from './cli-command.js'
-import { distinct, nonEmpty, pair, wholeNumber, type Pair } from './flags.js'
+import { distinct, nonEmpty, pair, repeated, wholeNumber, type Pair } from './flags.js'
 
 export interface GuardFlags {
   tokenAuthFile?: string
@@ -19,9 +20,15 @@ export interface GuardFlags {
   auditLogMaxsize?: number
   auditLogMaxbackup?: number
   maxRequestsInflight?: number
+  allowClusterHost?: string[]
 }
 
-type Guards = Pick<HubOptions, 'authentication' | 'encryptionKeyFile' | 'auditLog' | 'requestLimits'>
+type Guards = Pick<HubOptions, 'authentication' | 'encryptionKeyFile' | 'auditLog' | 'requestLimits' | 'allowedClusterHosts'>
+
+function hostPattern(text: string): string {
+  if (/^((\*\.)?[a-z\d]([a-z\d.-]*[a-z\d])?|\[[a-f\d:]+\])(:[1-9]\d{0,4})?$/i.test(text)) return text
+  throw new InvalidArgumentError('Expected HOST or *.DOMAIN, with or without :PORT.')
+}
 
 export const withGuardOptions = (command: CliCommand): CliCommand =>
   command
@@ -46,6 +53,7 @@ export const withGuardOptions = (command: CliCommand): CliCommand =>
     .option('--audit-log-maxsize <MB>', 'start a new file at this size (default: 100)', wholeNumber(1))
     .option('--audit-log-maxbackup <N>', 'how many old files to keep (default: 5)', wholeNumber(0))
     .option('--max-requests-inflight <N>', 'shared fairly between top-level workspaces (default: 128)', wholeNumber(1))
+    .option('--allow-cluster-host <HOST[:PORT]>', "a host that a resource graph's kubeconfig may name (repeatable)", repeated(hostPattern))
 
 const isGiven = (flags: GuardFlags, prefix: string) => Object.keys(flags).some((name) => name.startsWith(prefix))
 
@@ -80,5 +88,6 @@ export function guardsOf(flags: GuardFlags): Guards {
     encryptionKeyFile: flags.encryptionKeyFile,
     auditLog: auditLogOf(flags),
     requestLimits: seats === undefined ? undefined : { seats },
+    allowedClusterHosts: flags.allowClusterHost,
   }
 }

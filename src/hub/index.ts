@@ -15,6 +15,8 @@ import { scheduling } from './features/scheduling.js'
 
 export interface HubOptions extends ServerOptions {
   timers?: Partial<SyncerTimers>
+  /** What the kubeconfig of a resource graph's target may name: HOST or *.DOMAIN, each with or without a port. */
+  allowedClusterHosts?: readonly string[]
 }
 
 export type Hub = ApiServer

@@ -27,13 +27,14 @@ async function settleNames(client: LocalClient, cluster: string, group: string):
     if (groupOf(stored.address.name) === group) crds.push(stored.object)
   }
   if (crds.length === 0) return
-  const bound = (await syncableKindsIn(client, cluster)).filter((kind) => kind.group === group)
+  const others = [...client.registry.catalog.common, ...(await syncableKindsIn(client, cluster))]
+  const taken = others.filter((kind) => kind.group === group)
   crds.sort((a, b) => Number(a.metadata.resourceVersion) - Number(b.metadata.resourceVersion))
   const held = new Map<string, CrdNames>(crds.map(({ metadata, status }) => [metadata.name, status.acceptedNames]))
   for (const crd of crds) {
     const { name } = crd.metadata
     held.delete(name)
-    const status = planStatus(crd, [...held.values(), ...bound], timestamp())
+    const status = planStatus(crd, [...held.values(), ...taken], timestamp())
     if (!jsonEqual(status, crd.status)) await client.update(crdKind, cluster, { ...crd, status }, 'status')
     held.set(name, status.acceptedNames)
   }

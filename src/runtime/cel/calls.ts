@@ -1,13 +1,11 @@
 import { regExpProblem } from '../regexp.js'
 import { spend } from './budget.js'
 import { CelError, CompileError, noSuchOverload } from './errors.js'
-import { overloadsOf, type Overload } from './library/index.js'
+import type { Overload } from './library/index.js'
 import { compileList } from './literals.js'
 import type { Compiled, Frame, Node, Scope } from './scope.js'
 import { common, formatType, isDyn, isVariable, paramOf, substituted, suits, types, type Type } from './types.js'
 import { typeNameOf, type Value } from './values.js'
-
-export const isFunction = (name: string): boolean => overloadsOf(name).length > 0
 
 export function overloadError(name: string, args: Compiled[], offset: number): CompileError {
   const given = args.map(({ type }) => formatType(type))
@@ -23,8 +21,9 @@ export function compileCall(name: string, nodes: readonly Node[], call: Node, sc
     name === '.format' && node.op === 'list' ? compileList(node, scope, true) : scope.compile(node),
   )
   const offset = scope.offsetOf(call)
-  if (!isFunction(name)) throw new CompileError(`undeclared reference to '${bare(name)}' (in container '')`, offset)
-  const candidates = overloadsOf(name).flatMap((overload) => {
+  const overloads = scope.unit.dialect.functions.get(name)
+  if (!overloads) throw new CompileError(`undeclared reference to '${bare(name)}' (in container '')`, offset)
+  const candidates = overloads.flatMap((overload) => {
     const bound = new Map<string, Type>()
     const { params, result } = overload
     const fits = params.length === args.length && args.every(({ type }, i) => suits(type, params[i] ?? type, bound))

@@ -1,6 +1,6 @@
 import { compileHas, compileIndex, compileSelect } from './access.js'
 import { spend } from './budget.js'
-import { compileCall, isFunction, overloadError } from './calls.js'
+import { compileCall, overloadError } from './calls.js'
 import { CompileError } from './errors.js'
 import { compileList, compileLiteral, compileMap } from './literals.js'
 import { compileMacro, decide } from './macros.js'
@@ -72,8 +72,9 @@ function compileMethod(node: Node<'rcall'>, scope: Scope): Compiled {
   const [name, receiver, args] = node.args
   // As in `ip.isCanonical(ip)`, a function's prefix wins over a variable of that name.
   const prefixed = receiver.op === 'id' ? `${receiver.args}.${name}` : ''
-  if (isFunction(prefixed)) return compileCall(prefixed, args, node, scope)
-  return compileMacro(node, scope) ?? compileCall(`.${name}`, [receiver, ...args], node, scope)
+  const { dialect } = scope.unit
+  if (dialect.functions.has(prefixed)) return compileCall(prefixed, args, node, scope)
+  return dialect.macro?.(node, scope) ?? compileMacro(node, scope) ?? compileCall(`.${name}`, [receiver, ...args], node, scope)
 }
 
 function compileLogical(node: Node<'&&' | '||'>, scope: Scope): Compiled {

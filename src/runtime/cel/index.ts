@@ -6,8 +6,9 @@
 import { withinBudget } from './budget.js'
 import { compileNode } from './compile.js'
 import { CelError, CompileError } from './errors.js'
+import { functionsWith } from './library/index.js'
 import { parse } from './parse.js'
-import { Scope } from './scope.js'
+import { Scope, type Dialect } from './scope.js'
 import type { Type } from './types.js'
 import type { Value } from './values.js'
 import { limits } from '../limits.js'
@@ -28,13 +29,15 @@ export interface Program {
 /** Compiling includes the expression's regular expressions, and happens once. */
 const COMPILE_MS = 10 * limits.celEvaluationMs
 
+const KUBERNETES: Dialect = { functions: functionsWith() }
+
 /** Checks an expression against the types of its variables. Throws a CelError that points at the mistake. */
-export function compileCel(source: string, variables: Readonly<Record<string, Type>>): Program {
+export function compileCel(source: string, variables: Readonly<Record<string, Type>>, dialect = KUBERNETES): Program {
   try {
     const { root, optionalEntries } = parse(source)
     const names = Object.keys(variables)
     const uses = new Set<string>()
-    const scope = Scope.root({ source, optionalEntries, uses, compile: compileNode }, variables)
+    const scope = Scope.root({ dialect, source, optionalEntries, uses, compile: compileNode }, variables)
     const { type, run } = withinBudget(COMPILE_MS, () => scope.compile(root))
     const evaluate: Program['evaluate'] = (values) =>
       withinBudget(limits.celEvaluationMs, () => run(names.map((name) => values[name])))

@@ -24,10 +24,11 @@ function compileEntry(node: Node, scope: Scope, markedAt?: number): Entry {
   return { type: paramOf(type), offset, run: (frame) => unwrap(run(frame)) }
 }
 
-function sharedType([first, ...others]: Entry[]): Type {
+function sharedType([first, ...others]: Entry[], scope: Scope): Type {
   return others.reduce((expected, { type, offset }) => {
     const shared = common(expected, type)
     if (shared) return shared
+    if (scope.unit.dialect.mixesTypes) return types.dyn
     throw new CompileError(`expected type '${formatType(expected)}' but found '${formatType(type)}'`, offset)
   }, first?.type ?? types.dyn)
 }
@@ -35,7 +36,7 @@ function sharedType([first, ...others]: Entry[]): Type {
 export function compileList(node: Node<'list'>, scope: Scope, mayMix = false): Compiled {
   const items = node.args.map((item) => compileEntry(item, scope, item.start))
   return {
-    type: listOf(mayMix ? types.dyn : sharedType(items)),
+    type: listOf(mayMix ? types.dyn : sharedType(items, scope)),
     run: (frame) => items.map((item) => item.run(frame)).filter((value) => value !== undefined),
   }
 }
@@ -45,7 +46,7 @@ export function compileMap(node: Node<'map'>, scope: Scope): Compiled {
     key: compileEntry(key, scope),
     value: compileEntry(value, scope, key.start),
   }))
-  const type = mapOf(sharedType(entries.map(({ key }) => key)), sharedType(entries.map(({ value }) => value)))
+  const type = mapOf(sharedType(entries.map(({ key }) => key), scope), sharedType(entries.map(({ value }) => value), scope))
   function run(frame: Frame): Value {
     const map = new Map<MapKey, Value>()
     for (const entry of entries) {

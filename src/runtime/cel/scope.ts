@@ -1,5 +1,6 @@
 import type { ASTNode } from '@marcbachmann/cel-js'
 import { CompileError, fail } from './errors.js'
+import type { Functions } from './library/index.js'
 import { formatType, isDyn, type Type } from './types.js'
 import type { Value } from './values.js'
 
@@ -14,7 +15,17 @@ export interface Compiled {
   run: (frame: Frame) => Value
 }
 
+/** What an expression may say. */
+export interface Dialect {
+  functions: Functions
+  /** The items of a literal may differ in type. */
+  mixesTypes?: boolean
+  /** Compiles a method of the dialect's own whose arguments are not simply evaluated. */
+  macro?(node: Node<'rcall'>, scope: Scope): Compiled | undefined
+}
+
 interface Unit {
+  dialect: Dialect
   source: string
   optionalEntries: ReadonlySet<number>
   uses: Set<string>

@@ -34,14 +34,15 @@ const LIBRARIES = [
   namedFormats,
 ]
 
-const overloads = new Map<string, Overload[]>()
+export type Functions = ReadonlyMap<string, readonly Overload[]>
 
-export const overloadsOf = (name: string): readonly Overload[] => overloads.get(name) ?? []
-
-for (const [signature, run] of LIBRARIES.flatMap((library) => Object.entries(library))) {
-  const [name = '', params = '', result = ''] = signature.split(/[()]/)
-  overloads.set(name, [
-    ...overloadsOf(name),
-    { params: parseTypes(params), result: parseTypes(result)[0] ?? types.dyn, run },
-  ])
+/** Kubernetes' functions and those of further libraries, by name. */
+export function functionsWith(...further: Library[]): Functions {
+  const functions = new Map<string, Overload[]>()
+  for (const [signature, run] of [...LIBRARIES, ...further].flatMap((library) => Object.entries(library))) {
+    const [name = '', params = '', result = ''] = signature.split(/[()]/)
+    const overload = { params: parseTypes(params), result: parseTypes(result)[0] ?? types.dyn, run }
+    functions.set(name, [...(functions.get(name) ?? []), overload])
+  }
+  return functions
 }

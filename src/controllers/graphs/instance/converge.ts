@@ -1,0 +1,62 @@
+/** One pass over a living instance: walk, prune, and say how it stands. */
+import type { Schema } from '../../../../schemas/schema.js'
+import { celValueOf } from '../../../runtime/cel/index.js'
+import { isExpected } from '../faults.js'
+import { Meter } from '../meter.js'
+import { identityOf } from './inventory.js'
+import type { Pass } from './pass.js'
+import { removeMembers, type Holdup } from './removal.js'
+import { customConditions, projectFields, READY, unready, type Report } from './status.js'
+import { walk, type Outcome } from './walk.js'
+
+/** Puts the members of a resource that the definition no longer has before all others. */
+const REMOVED_FIRST = 1_000_000
+
+async function prune({ reach, instance, inventory, graph, wanted, chosen }: Pass): Promise<Holdup | undefined> {
+  for (const key of inventory.choices.keys()) if (!chosen.has(key)) inventory.choices.delete(key)
+  const unwanted = inventory.members
+    .filter((member) => !wanted.has(identityOf(member)))
+    .map((member) => (graph.levels.has(member.id) ? member : { ...member, order: member.order + REMOVED_FIRST }))
+  await inventory.save()
+  return removeMembers(reach, instance, inventory, unwanted)
+}
+
+function summarize({ redactor }: Pass, outcomes: Outcome[], holdup?: Holdup, failure?: string): Report {
+  const about = (state: Outcome['state']) =>
+    outcomes.filter((it) => it.state === state && it.message).map(({ id, message }) => `${id}: ${message}`)
+  const failures = [...about('Failed'), ...(holdup?.isFailure ? [holdup.message] : []), ...(failure ? [failure] : [])]
+  const message = redactor.clean([...failures, ...about('Waiting')].join('; '))
+  if (message) return unready(failures.length > 0 ? 'ERROR' : 'IN_PROGRESS', 'NotReady', message)
+  return holdup ? unready('IN_PROGRESS', 'ResourceDeleting', holdup.message) : READY
+}
+
+interface Result {
+  report: Report
+  mayMend: boolean
+  /** Why the state is ERROR. */
+  problem?: string
+}
+
+export async function converge(pass: Pass, instanceSchema: Schema): Promise<Result> {
+  const { instance, graph, redactor } = pass
+  // What changes with each write of the status would have an expression chase its own result.
+  const metadata = { ...instance.metadata, managedFields: undefined, resourceVersion: undefined }
+  const schema = celValueOf({ spec: {}, ...instance, metadata, status: undefined }, instanceSchema)
+  const outcomes = await walk(pass, schema)
+  const isWhole = outcomes.every(({ isRendered }) => isRendered)
+  const holdup = isWhole ? await prune(pass) : undefined
+  const mayMend = [...outcomes, holdup].some((it) => it?.mayMend)
+
+  const values = { schema, ...Object.fromEntries(outcomes.map(({ id, value }) => [id, value])) }
+  const bindings = { values, meter: new Meter() }
+  const { fields, failure } = await projectFields(graph.status, bindings)
+  const report = { ...summarize(pass, outcomes, holdup, failure), fields }
+  try {
+    const custom = graph.status.conditions && (await customConditions(graph.status.conditions, report.conditions, bindings))
+    const problem = report.state === 'ERROR' ? report.conditions.at(-1)?.message : undefined
+    return { report: { ...report, ...custom }, mayMend, problem }
+  } catch (error) {
+    if (!isExpected(error)) throw error
+    return { report: { ...unready('ERROR', 'NotReady', redactor.clean(error.message)), fields, isPartial: true }, mayMend }
+  }
+}

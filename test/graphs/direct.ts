@@ -1,0 +1,81 @@
+/** Another workspace of the same hub stands for the cluster. */
+import { isAllowedHost } from '../../src/controllers/graphs/sites/kubeconfig.js'
+import { eventually } from '../support/eventually.js'
+import { grant, must } from '../support/users.js'
+import { aDefinition, anApp, configMap, DEFINITIONS, external, graphsIn, kubeconfigFor } from './support.js'
+
+async function setUp(hub) {
+  const [{ request }, remote] = [await hub.workspace(), await hub.workspace()]
+  await grant(remote.request, 'ann', 'edit')
+  await must(request, 'POST', '/api/v1/namespaces', { metadata: { name: 'shop' } })
+  const graphs = graphsIn(request, 'shop')
+  await must(remote.request, 'POST', '/api/v1/namespaces', { metadata: { name: 'shop' } })
+  const kubeconfig = (user: object = { token: 'ann' }, cluster = {}) => kubeconfigFor(remote.endpoint.url, hub.endpoint.ca, user, cluster)
+  const store = (text) => graphs.patch('secrets/far', { stringData: { kubeconfig: text } })
+  const target = (name) => ({ cluster: { kubeconfigSecretName: name, kubeconfigSecretNamespace: 'shop' } })
+  return { request, graphs, there: graphsIn(remote.request, 'shop'), kubeconfig, store, target }
+}
+
+export default {
+  async 'a kubeconfig is refused for all that it may not name'(t, hub) {
+    const { request, graphs, kubeconfig, store, target } = await setUp(hub)
+    await must(request, 'POST', DEFINITIONS, aDefinition([configMap('a')], {}, { target: target('far') }))
+    await graphs.definition('Inactive', /shop\/far, with the cluster's kubeconfig, does not exist/)
+    await graphs.create('secrets', { metadata: { name: 'far' } })
+    await graphs.definition('Inactive', /has no key "kubeconfig"/)
+    const refusals = [
+      [kubeconfig({ exec: { command: 'true' } }), /an exec plugin/],
+      [kubeconfig({ 'auth-provider': { name: 'oidc' } }), /an auth provider/],
+      [kubeconfig({}, { 'proxy-url': hub.url }), /a proxy/],
+      [kubeconfig({ tokenFile: hub.kubeconfig }), /local file \(tokenFile\)/],
+      [kubeconfig({ 'client-key': hub.kubeconfig }), /local file \(client-key\)/],
+      [kubeconfig({}, { 'certificate-authority': hub.kubeconfig }), /local file \(certificate-authority\)/],
+      [kubeconfig({}, { server: `https://localhost:${hub.port}` }), /localhost:\d+, which .* --allow-cluster-host/],
+      [kubeconfig({}, { server: `http://127.0.0.1:${hub.port}` }), /https:\/\/HOST/],
+      ['token: [hush', /the kubeconfig is not YAML$/],
+      ['[]', /no current context/],
+      [kubeconfig({ token: 'wrong' }), /the cluster at 127.0.0.1:\d+: Unauthorized/],
+    ]
+    for (const [text, why] of refusals) {
+      await store(text)
+      await graphs.definition('Inactive', why)
+    }
+    await store(kubeconfig())
+    await graphs.definition('Active')
+
+    const allows = (host) => isAllowedHost(new URL(`https://${host}`), ['*.a.test', 'B.test:443', '[::1]:1'])
+    t.strictSame(['x.a.test:9', 'b.test', '[::1]:1'].filter((host) => !allows(host)), [])
+    t.strictSame(['a.test', 'xa.test', 'x.a.test.c.test', 'b.test:8', 'x.b.test', '[::1]'].filter(allows), [])
+  },
+
+  async 'a direct cluster is written, watched and cleaned, and waited for while it refuses'(t, hub) {
+    const { request, graphs, there, kubeconfig, store, target } = await setUp(hub)
+    await graphs.create('secrets', { metadata: { name: 'far' }, stringData: { kubeconfig: kubeconfig() } })
+    const resources = [
+      external('facts', 'ConfigMap', { selector: { matchLabels: { a: 'b' } }, namespace: 'shop' }),
+      configMap('far', { n: '${string(facts.size())}' }),
+      configMap('near', { uid: '${far.metadata.uid}' }, { target: {} }),
+    ]
+    await graphs.define(resources, { spec: { secret: 'string' } }, { target: target('${schema.spec.secret}') })
+    await graphs.create('apps', anApp({ secret: 'far' }))
+    await graphs.app('ACTIVE')
+    t.strictSame([await graphs.names('configmaps'), await there.names('configmaps')], [['near'], ['far']])
+    await there.create('configmaps', { metadata: { name: 'fact', labels: { a: 'b' } } })
+    await there.until('configmaps/far', ({ data }) => data.n === '1')
+    await there.delete('configmaps/far')
+    const { metadata } = await there.until('configmaps/far')
+    await graphs.until('configmaps/near', ({ data }) => data.uid === metadata.uid)
+
+    await store(kubeconfig({ token: 'wrong' }))
+    await graphs.delete('apps/a')
+    await graphs.app('DELETING', /far: the cluster at .*Unauthorized/)
+    await store(kubeconfig())
+    await graphs.untilGone('apps/a')
+    t.strictSame(await there.names('configmaps'), ['fact'])
+
+    await graphs.create('apps', anApp({ secret: 'far' }))
+    await graphs.app('ACTIVE')
+    await must(request, 'DELETE', '/api/v1/namespaces/shop')
+    await eventually('the namespace goes, with its kubeconfig', async () => (await request('GET', '/api/v1/namespaces/shop')).code === 404)
+  },
+}
