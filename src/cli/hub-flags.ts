@@ -23,7 +23,10 @@ export interface GuardFlags {
   allowClusterHost?: string[]
 }
 
-type Guards = Pick<HubOptions, 'authentication' | 'encryptionKeyFile' | 'auditLog' | 'requestLimits' | 'allowedClusterHosts'>
+type Guards = Pick<
+  HubOptions,
+  'authentication' | 'encryptionKeyFile' | 'auditLog' | 'requestLimits' | 'allowedClusterHosts'
+>
 
 function hostPattern(text: string): string {
   if (/^((\*\.)?[a-z\d]([a-z\d.-]*[a-z\d])?|\[[a-f\d:]+\])(:[1-9]\d{0,4})?$/i.test(text)) return text
@@ -53,7 +56,11 @@ export const withGuardOptions = (command: CliCommand): CliCommand =>
     .option('--audit-log-maxsize <MB>', 'start a new file at this size (default: 100)', wholeNumber(1))
     .option('--audit-log-maxbackup <N>', 'how many old files to keep (default: 5)', wholeNumber(0))
     .option('--max-requests-inflight <N>', 'shared fairly between top-level workspaces (default: 128)', wholeNumber(1))
-    .option('--allow-cluster-host <HOST[:PORT]>', "a host that a resource graph's kubeconfig may name (repeatable)", repeated(hostPattern))
+    .option(
+      '--allow-cluster-host <HOST[:PORT]>',
+      "a host that a resource graph's kubeconfig may name (repeatable)",
+      repeated(hostPattern),
+    )
 
 const isGiven = (flags: GuardFlags, prefix: string) => Object.keys(flags).some((name) => name.startsWith(prefix))
 

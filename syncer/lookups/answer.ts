@@ -24,7 +24,9 @@ export function parseQuestion(text: string): Question | undefined {
   try {
     const question: unknown = JSON.parse(text)
     const { group, resource, name = '', labelSelector = '' } = isObject(question) ? question : {}
-    return [group, resource, name, labelSelector].every((it) => typeof it === 'string') ? (question as Question) : undefined
+    return [group, resource, name, labelSelector].every((it) => typeof it === 'string')
+      ? (question as Question)
+      : undefined
   } catch {
     return undefined
   }

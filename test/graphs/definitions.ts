@@ -26,7 +26,11 @@ export default {
       [[{ id: 'a' }], first, /either a template or an externalRef/],
       [[external('a', 'Secret', {})], `${first}.externalRef.metadata`, /either a name or a selector/],
       [[external('a', 'Namespace', { name: 'a', namespace: 'b' })], /metadata.namespace$/, /in no namespace/],
-      [[a({}, { readyWhen: ['${schema.spec.size > 1}'] })], `${first}.readyWhen[0]`, /undeclared reference to 'schema'/],
+      [
+        [a({}, { readyWhen: ['${schema.spec.size > 1}'] })],
+        `${first}.readyWhen[0]`,
+        /undeclared reference to 'schema'/,
+      ],
       [[a({}, { includeWhen: ['${schema.spec.size}'] })], `${first}.includeWhen[0]`, /must give a bool/],
       [[a({}, { includeWhen: ['true'] })], `${first}.includeWhen[0]`, /exactly one/],
       [[a({}, { forEach: [{ n: '${[1]}' }] })], `${first}.forEach[0]`, /must appear in metadata.name/],
@@ -39,7 +43,11 @@ export default {
       [[a()], /metadata.namespace$/, /cluster-scoped instance/, { scope: 'Cluster' }],
     ]
     for (const [resources, field, message, schema] of cases) {
-      const { code, body } = await request('POST', DEFINITIONS, aDefinition(resources, { spec: { size: 'integer' }, ...schema }))
+      const { code, body } = await request(
+        'POST',
+        DEFINITIONS,
+        aDefinition(resources, { spec: { size: 'integer' }, ...schema }),
+      )
       t.match([code, body.details?.causes], [422, [{ field, message }]], String(message))
     }
     t.strictSame((await must(request, 'GET', DEFINITIONS)).items, [])
@@ -55,12 +63,17 @@ export default {
     const crd = await must(request, 'GET', `${CRDS}/apps.kro.run`)
     t.strictSame(crd.spec.names.shortNames, ['ap'])
     t.equal(crd.spec.versions[0].schema.openAPIV3Schema.properties.status.properties.size.type, 'integer')
-    t.match((await request('PATCH', `${DEFINITIONS}/app`, { spec: { schema: { kind: 'B' } } })).body.message, /immutable/)
-
-    await graphs.redefine({ spec: { schema: { spec: { x: 'string | maxLength=1' } }, resources: resources.slice(1) } }).then(
-      () => t.fail('the status still names b'),
-      (error) => t.match(error.message, /spec.schema.status.size: .*undeclared reference to 'b'/),
+    t.match(
+      (await request('PATCH', `${DEFINITIONS}/app`, { spec: { schema: { kind: 'B' } } })).body.message,
+      /immutable/,
     )
+
+    await graphs
+      .redefine({ spec: { schema: { spec: { x: 'string | maxLength=1' } }, resources: resources.slice(1) } })
+      .then(
+        () => t.fail('the status still names b'),
+        (error) => t.match(error.message, /spec.schema.status.size: .*undeclared reference to 'b'/),
+      )
     await graphs.redefine({ spec: { schema: { spec: { x: 'string | maxLength=5' } } } })
     await graphs.definition('Inactive', /breaking changes detected: spec.x gets a stricter maxLength/)
     await graphs.create('apps', anApp())

@@ -10,7 +10,8 @@ async function setUp(hub) {
   await must(request, 'POST', '/api/v1/namespaces', { metadata: { name: 'shop' } })
   const graphs = graphsIn(request, 'shop')
   await must(remote.request, 'POST', '/api/v1/namespaces', { metadata: { name: 'shop' } })
-  const kubeconfig = (user: object = { token: 'ann' }, cluster = {}) => kubeconfigFor(remote.endpoint.url, hub.endpoint.ca, user, cluster)
+  const kubeconfig = (user: object = { token: 'ann' }, cluster = {}) =>
+    kubeconfigFor(remote.endpoint.url, hub.endpoint.ca, user, cluster)
   const store = (text) => graphs.patch('secrets/far', { stringData: { kubeconfig: text } })
   const target = (name) => ({ cluster: { kubeconfigSecretName: name, kubeconfigSecretNamespace: 'shop' } })
   return { request, graphs, there: graphsIn(remote.request, 'shop'), kubeconfig, store, target }
@@ -44,7 +45,10 @@ export default {
     await graphs.definition('Active')
 
     const allows = (host) => isAllowedHost(new URL(`https://${host}`), ['*.a.test', 'B.test:443', '[::1]:1'])
-    t.strictSame(['x.a.test:9', 'b.test', '[::1]:1'].filter((host) => !allows(host)), [])
+    t.strictSame(
+      ['x.a.test:9', 'b.test', '[::1]:1'].filter((host) => !allows(host)),
+      [],
+    )
     t.strictSame(['a.test', 'xa.test', 'x.a.test.c.test', 'b.test:8', 'x.b.test', '[::1]'].filter(allows), [])
   },
 
@@ -76,6 +80,9 @@ export default {
     await graphs.create('apps', anApp({ secret: 'far' }))
     await graphs.app('ACTIVE')
     await must(request, 'DELETE', '/api/v1/namespaces/shop')
-    await eventually('the namespace goes, with its kubeconfig', async () => (await request('GET', '/api/v1/namespaces/shop')).code === 404)
+    await eventually(
+      'the namespace goes, with its kubeconfig',
+      async () => (await request('GET', '/api/v1/namespaces/shop')).code === 404,
+    )
   },
 }

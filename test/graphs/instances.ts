@@ -61,7 +61,10 @@ export default {
     await graphs.delete('apps/a')
     await graphs.untilGone('apps/a')
     t.strictSame(await graphs.names('configmaps'), ['input'])
-    await eventually('no inventory is left', async () => !(await hub.client.list(graphInventoryKind, { cluster: id }))[0])
+    await eventually(
+      'no inventory is left',
+      async () => !(await hub.client.list(graphInventoryKind, { cluster: id }))[0],
+    )
   },
 
   async 'forEach and includeWhen add and prune, but not while anything is in doubt'(t, hub) {
@@ -69,7 +72,12 @@ export default {
     const forEach = [{ zone: '${schema.spec.zones}' }, { n: '${lists.range(2)}' }]
     await graphs.define(
       [
-        configMap('cells', { zone: '${zone}' }, { forEach, readyWhen: ['${each.data.zone != "slow"}'] }, '${zone}-${string(n)}'),
+        configMap(
+          'cells',
+          { zone: '${zone}' },
+          { forEach, readyWhen: ['${each.data.zone != "slow"}'] },
+          '${zone}-${string(n)}',
+        ),
         configMap('extra', {}, { includeWhen: ['${schema.spec.extra}'] }),
         configMap('rider', { on: '${extra.metadata.name}' }),
         configMap('sum', { all: '${cells.map(it, it.metadata.name).join(",")}' }),
@@ -137,18 +145,32 @@ export default {
       '${[runtime.newCondition({type: "Said", status: "True", message: leaf.data.word})]}',
     ]
     const status = { word: '${leaf.data.word}', conditions }
-    await graphs.define([configMap('leaf', { word: '${schema.spec.word}!' })], { kind: 'Inner', spec: { word: 'string' }, status })
+    await graphs.define([configMap('leaf', { word: '${schema.spec.word}!' })], {
+      kind: 'Inner',
+      spec: { word: 'string' },
+      status,
+    })
     const metadata = { name: 'in', namespace: 'default' }
     const template = { apiVersion: 'kro.run/v1', kind: 'Inner', metadata, spec: { word: '${schema.metadata.name}' } }
     const readyWhen = ['${inner.status.state == "ACTIVE"}']
-    await graphs.define([{ id: 'inner', template, readyWhen }], { scope: 'Cluster', status: { word: '${inner.status.word}' } })
+    await graphs.define([{ id: 'inner', template, readyWhen }], {
+      scope: 'Cluster',
+      status: { word: '${inner.status.word}' },
+    })
     await must(request, 'POST', '/apis/kro.run/v1/apps', anApp())
     await eventually('the word has come up', async () => {
       return (await must(request, 'GET', '/apis/kro.run/v1/apps/a')).status.word === 'a!'
     })
     t.strictSame(
-      (await graphs.get('inners/in')).status.conditions.map(({ type, status, reason, message }) => [type, status, reason ?? message]),
-      [['Ready', 'True', 'Mine'], ['Said', 'True', 'a!']],
+      (await graphs.get('inners/in')).status.conditions.map(({ type, status, reason, message }) => [
+        type,
+        status,
+        reason ?? message,
+      ]),
+      [
+        ['Ready', 'True', 'Mine'],
+        ['Said', 'True', 'a!'],
+      ],
     )
     const workspace = `${WORKSPACES}/${path.split(':')[1]}`
     await must(hub.request, 'DELETE', workspace)

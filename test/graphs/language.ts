@@ -22,7 +22,11 @@ export default {
   async 'SimpleSchema becomes OpenAPI'(t) {
     const fields = {
       'float | minimum=0.5 default=1.5': { type: 'number', minimum: 0.5, default: 1.5 },
-      'string | default="a \\"b\\" | c" pattern="^\\w|x$"': { type: 'string', default: 'a "b" | c', pattern: '^\\w|x$' },
+      'string | default="a \\"b\\" | c" pattern="^\\w|x$"': {
+        type: 'string',
+        default: 'a "b" | c',
+        pattern: '^\\w|x$',
+      },
       'integer | enum="1, 2" description=one': { type: 'integer', enum: [1, 2], description: 'one' },
       '[]string | default=["a", "b]"] uniqueItems=true maxItems=3': {
         type: 'array',
@@ -44,7 +48,8 @@ export default {
       },
     }
     const types = { Port: 'integer | minimum=1 required=true' }
-    for (const [a, expected] of Object.entries(fields)) t.strictSame(read({ a }, types).schema.properties.a, expected, a)
+    for (const [a, expected] of Object.entries(fields))
+      t.strictSame(read({ a }, types).schema.properties.a, expected, a)
     t.strictSame(read({ a: 'Port' }, types).schema.required, ['a'])
     t.match(read({ a: { b: 'string | default=x' } }).schema, { default: {}, properties: { a: { default: {} } } })
     t.equal(read({ a: 'string | default=x', b: 'string | required=true' }).schema.default, undefined)

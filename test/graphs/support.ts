@@ -9,7 +9,12 @@ export const DEFINITIONS = '/apis/kro.run/v1alpha1/resourcegraphdefinitions'
 export function aDefinition(resources, schema = {}, more = {}) {
   const whole = { apiVersion: 'v1', kind: 'App', ...schema }
   const metadata = { name: whole.kind.toLowerCase() }
-  return { apiVersion: 'kro.run/v1alpha1', kind: 'ResourceGraphDefinition', metadata, spec: { schema: whole, resources, ...more } }
+  return {
+    apiVersion: 'kro.run/v1alpha1',
+    kind: 'ResourceGraphDefinition',
+    metadata,
+    spec: { schema: whole, resources, ...more },
+  }
 }
 
 export const configMap = (id, data = {}, more = {}, name = id) => ({
@@ -18,7 +23,11 @@ export const configMap = (id, data = {}, more = {}, name = id) => ({
   ...more,
 })
 
-export const external = (id, kind, metadata, more = {}) => ({ id, externalRef: { apiVersion: 'v1', kind, metadata }, ...more })
+export const external = (id, kind, metadata, more = {}) => ({
+  id,
+  externalRef: { apiVersion: 'v1', kind, metadata },
+  ...more,
+})
 
 export const anApp = (spec = {}, name = 'a') => ({ apiVersion: 'kro.run/v1', kind: 'App', metadata: { name }, spec })
 
@@ -29,14 +38,19 @@ export function graphsIn(request, namespace = 'default') {
 
   /** The object, once its Ready condition speaks of its present spec, with this state and a matching message. */
   const reaches = (read, state, pattern = /(?:)/) =>
-    eventually(`the state is ${state}, with ${pattern}`, async () => {
-      const object = await read()
-      const { observedGeneration, message = '' } = conditionOf(object) ?? {}
-      const isIt = observedGeneration === object.metadata.generation && object.status.state === state
-      if (!isIt || !pattern.test(message)) throw new Error(JSON.stringify(object.status))
-      return object
-    }, { timeoutMs: 30_000 })
-  const definition = (state, pattern?, name = 'app') => reaches(() => must(request, 'GET', `${DEFINITIONS}/${name}`), state, pattern)
+    eventually(
+      `the state is ${state}, with ${pattern}`,
+      async () => {
+        const object = await read()
+        const { observedGeneration, message = '' } = conditionOf(object) ?? {}
+        const isIt = observedGeneration === object.metadata.generation && object.status.state === state
+        if (!isIt || !pattern.test(message)) throw new Error(JSON.stringify(object.status))
+        return object
+      },
+      { timeoutMs: 30_000 },
+    )
+  const definition = (state, pattern?, name = 'app') =>
+    reaches(() => must(request, 'GET', `${DEFINITIONS}/${name}`), state, pattern)
 
   return {
     ...objects,

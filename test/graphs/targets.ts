@@ -19,7 +19,10 @@ async function setUp(t, hub) {
     await syncers[name].join()
   }
   await place(workspace, 'shop', { cellSelector: { open: 'yes' } })
-  return { ...syncers, workspace, graphs: graphsIn(workspace.request, 'shop') } as Record<string, ReturnType<typeof JSON.parse>>
+  return { ...syncers, workspace, graphs: graphsIn(workspace.request, 'shop') } as Record<
+    string,
+    ReturnType<typeof JSON.parse>
+  >
 }
 
 const pinsOf = ({ metadata }) => metadata.annotations['cellplane.dev/targets']
@@ -31,7 +34,10 @@ export default {
       apiVersion: 'scheduling.kcp.io/v1alpha1',
       kind: 'Location',
       metadata: { name: 'america' },
-      spec: { instanceSelector: { matchLabels: { region: 'us' } }, resource: { group: 'workload.kcp.io', version: 'v1alpha1', resource: 'synctargets' } },
+      spec: {
+        instanceSelector: { matchLabels: { region: 'us' } },
+        resource: { group: 'workload.kcp.io', version: 'v1alpha1', resource: 'synctargets' },
+      },
     })
     const resources = [
       configMap('near'),
@@ -52,7 +58,11 @@ export default {
     await must(workspace.request, 'PATCH', `${TARGETS}/${chosen}`, { spec: { unschedulable: true } })
     await graphs.patch('apps/a', { spec: { name: 'c' } })
     await syncers.c.apply('ConfigMap', 'far')
-    await syncers.c.report(await syncers.c.orderFor('ConfigMap', 'named'), { phase: 'Failed', reason: 'Refused', message: 'no room' })
+    await syncers.c.report(await syncers.c.orderFor('ConfigMap', 'named'), {
+      phase: 'Failed',
+      reason: 'Refused',
+      message: 'no room',
+    })
     await graphs.app('ERROR', /^named: ConfigMap named on c is Failed: no room$/)
     t.equal(pinsOf(await graphs.get('configmaps/near')), chosen)
     await must(workspace.request, 'PATCH', `${TARGETS}/${chosen}`, { spec: { cells: { region: 'us' } } })
@@ -68,13 +78,21 @@ export default {
       target: { syncTarget: '${at}' },
       template: { apiVersion: 'apps/v1', kind: 'Deployment', ...workload },
     }
-    const status = { seen: '${web.map(it, it.spec.template.spec.containers[0].image + "=" + string(it.status.replicas))}' }
+    const status = {
+      seen: '${web.map(it, it.spec.template.spec.containers[0].image + "=" + string(it.status.replicas))}',
+    }
     await graphs.define([web], { spec: { targets: '[]string' }, status })
     await graphs.create('apps', anApp({ targets: ['c', 'a'] }))
-    const orders = [await a.apply('Deployment', 'web', { status: { replicas: 1 } }), await c.apply('Deployment', 'web', { status: { replicas: 3 } })]
+    const orders = [
+      await a.apply('Deployment', 'web', { status: { replicas: 1 } }),
+      await c.apply('Deployment', 'web', { status: { replicas: 3 } }),
+    ]
     t.strictSame(
       orders.map(({ body: { object } }) => [object.spec.template.spec.containers[0].image, object.spec.paused]),
-      [['web:a', undefined], ['web:c', true]],
+      [
+        ['web:a', undefined],
+        ['web:c', true],
+      ],
     )
     t.strictSame((await graphs.app('ACTIVE')).status.seen, ['web:c=3', 'web:a=1'])
     await graphs.patch('apps/a', { spec: { targets: ['a'] } })
@@ -92,7 +110,9 @@ export default {
     const name = await eventually('the question is there', async () => (await graphs.names('configmaps'))[0])
     const { metadata, body } = await c.apply('ConfigMap', name)
     const order = { workspace: workspace.id, namespace: 'shop', name: metadata.name, uid: metadata.uid }
-    const items = [{ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'facts', namespace: 'x' }, data: { a: 'b' } }]
+    const items = [
+      { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'facts', namespace: 'x' }, data: { a: 'b' } },
+    ]
     const answer = { order, question: digestOf(body.object.data.question), items }
     t.equal((await a.request('PUT', ANSWERS_PATH, answer)).code, 404)
     t.equal((await c.request('PUT', ANSWERS_PATH, { ...answer, items: [1] })).code, 400)
@@ -102,7 +122,10 @@ export default {
     t.equal((await graphs.app('ACTIVE')).status.fact, 'b in shop')
 
     const secrets = ['Opaque', 'kubernetes.io/service-account-token'].map((type) => ({ type, metadata: { name: 's' } }))
-    t.strictSame(answerWith(secrets, { apiVersion: 'v1', kind: 'Secret' }).items.map(({ type }) => type), ['Opaque'])
+    t.strictSame(
+      answerWith(secrets, { apiVersion: 'v1', kind: 'Secret' }).items.map(({ type }) => type),
+      ['Opaque'],
+    )
   },
 
   async 'a reference leads to cellplane-connections, and details are published once all are there'(t, hub) {
@@ -112,10 +135,24 @@ export default {
     await must(request, 'POST', '/apis/apiextensions.k8s.io/v1/customresourcedefinitions', crd)
     const connectionDetails = [
       { fieldPath: 'status.ports[0]', toConnectionSecretKey: 'port' },
-      { apiVersion: 'v1', kind: 'Secret', name: 'admin', fieldPath: 'data[pass.word]', toConnectionSecretKey: 'password' },
+      {
+        apiVersion: 'v1',
+        kind: 'Secret',
+        name: 'admin',
+        fieldPath: 'data[pass.word]',
+        toConnectionSecretKey: 'password',
+      },
     ]
-    const db = { id: 'db', template: databases.manifest('db', { name: 'conn', namespace: 'only-on-a-target' }), connectionDetails }
-    const plain = configMap('plain', { a: 'b' }, { connectionDetails: [{ fieldPath: 'data.a', toConnectionSecretKey: 'a' }] })
+    const db = {
+      id: 'db',
+      template: databases.manifest('db', { name: 'conn', namespace: 'only-on-a-target' }),
+      connectionDetails,
+    }
+    const plain = configMap(
+      'plain',
+      { a: 'b' },
+      { connectionDetails: [{ fieldPath: 'data.a', toConnectionSecretKey: 'a' }] },
+    )
     await graphs.define([db, plain])
     await graphs.create('apps', anApp())
     await graphs.app('IN_PROGRESS', /^db: Widget db has no status.ports\[0\] yet$/)
@@ -130,7 +167,10 @@ export default {
     await graphs.create('secrets', { metadata: { name: 'admin' }, stringData: { 'pass.word': 'one' } })
     const data = { port: btoa('5432'), password: btoa('one') }
     t.strictSame((await graphs.until('secrets/conn')).data, data)
-    t.strictSame((await databases.canonicals.get('secrets')).items.map((it) => it.data), [data, { a: btoa('b') }])
+    t.strictSame(
+      (await databases.canonicals.get('secrets')).items.map((it) => it.data),
+      [data, { a: btoa('b') }],
+    )
     await graphs.patch('secrets/admin', { stringData: { 'pass.word': 'two' } })
     await graphs.until('secrets/conn', (it) => it.data.password === btoa('two'))
     await graphs.delete('apps/a')

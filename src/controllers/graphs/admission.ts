@@ -24,6 +24,8 @@ export const refuseBrokenGraphs: Admission = {
 
   async warnings(attempt) {
     const { unknown = [] } = (await judge(attempt)) ?? {}
-    return unknown.map(({ field, message }) => `${field}: ${message.replace(/^.*?: /, '')}; the definition waits for it`)
+    return unknown.map(
+      ({ field, message }) => `${field}: ${message.replace(/^.*?: /, '')}; the definition waits for it`,
+    )
   },
 }

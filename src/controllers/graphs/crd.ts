@@ -22,7 +22,12 @@ export const crdNameOf = ({ schema: { kind, group } }: GraphSpec): string => `${
 export function crdOf(definition: GraphDefinition, graph: Graph): { metadata: ObjectMeta; spec: CrdSpec } {
   const { kind, group, scope, apiVersion, shortNames, categories = [], ...rest } = definition.spec.schema
   const { metadata = {}, additionalPrinterColumns = COLUMNS } = rest
-  const names = { kind, plural: pluralOf(kind), shortNames, categories: [...new Set([...categories, INSTANCE_CATEGORY])] }
+  const names = {
+    kind,
+    plural: pluralOf(kind),
+    shortNames,
+    categories: [...new Set([...categories, INSTANCE_CATEGORY])],
+  }
   defaultNames(names)
   const properties = {
     ...graph.status.properties,

@@ -42,7 +42,12 @@ async function serve({ client, cluster, author }: Reach, definition: GraphDefini
 
   const { apiVersion, kind, metadata, spec } = definition
   const { name, uid, generation } = metadata
-  const kept = { name, uid, generation, annotations: { [AUTHOR_ANNOTATION]: metadata.annotations?.[AUTHOR_ANNOTATION] ?? '' } }
+  const kept = {
+    name,
+    uid,
+    generation,
+    annotations: { [AUTHOR_ANNOTATION]: metadata.annotations?.[AUTHOR_ANNOTATION] ?? '' },
+  }
   const accepted = { apiVersion, kind, metadata: kept, spec }
   if (await client.change(acceptedGraphKind, address, (record) => (record.spec = accepted))) return
   await client.create(acceptedGraphKind, cluster, { metadata: { name: address.name }, spec: accepted })

@@ -35,7 +35,9 @@ export async function checkDefinition(finder: Finder, definition: GraphDefinitio
   const result = await loadGraph(finder, definition.spec)
   if (!result.graph || result.faults.length > 0) return result
   const { group } = definition.spec.schema
-  const problem = isReservedGroup(group) ? 'it must be a domain that the hub does not use' : dnsSubdomainProblems(group)[0]
+  const problem = isReservedGroup(group)
+    ? 'it must be a domain that the hub does not use'
+    : dnsSubdomainProblems(group)[0]
   const ofKind = (await validateApi(crdOf(definition, result.graph).spec)).map(inDefinition)
   return { ...result, faults: [...(problem ? [invalid('spec.schema.group', group, problem)] : []), ...ofKind] }
 }

@@ -74,7 +74,11 @@ function compileMethod(node: Node<'rcall'>, scope: Scope): Compiled {
   const prefixed = receiver.op === 'id' ? `${receiver.args}.${name}` : ''
   const { dialect } = scope.unit
   if (dialect.functions.has(prefixed)) return compileCall(prefixed, args, node, scope)
-  return dialect.macro?.(node, scope) ?? compileMacro(node, scope) ?? compileCall(`.${name}`, [receiver, ...args], node, scope)
+  return (
+    dialect.macro?.(node, scope) ??
+    compileMacro(node, scope) ??
+    compileCall(`.${name}`, [receiver, ...args], node, scope)
+  )
 }
 
 function compileLogical(node: Node<'&&' | '||'>, scope: Scope): Compiled {

@@ -46,7 +46,16 @@ export function compileMap(node: Node<'map'>, scope: Scope): Compiled {
     key: compileEntry(key, scope),
     value: compileEntry(value, scope, key.start),
   }))
-  const type = mapOf(sharedType(entries.map(({ key }) => key), scope), sharedType(entries.map(({ value }) => value), scope))
+  const type = mapOf(
+    sharedType(
+      entries.map(({ key }) => key),
+      scope,
+    ),
+    sharedType(
+      entries.map(({ value }) => value),
+      scope,
+    ),
+  )
   function run(frame: Frame): Value {
     const map = new Map<MapKey, Value>()
     for (const entry of entries) {

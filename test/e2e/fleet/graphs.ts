@@ -52,8 +52,14 @@ export default {
       'edge-2': objectsIn(recent.request, await isolatedOn(recent, workspace, namespace)),
     }
     for (const [name, edge] of Object.entries(edges)) {
-      t.strictSame((await edge.get('deployments/shop')).spec.template.spec.containers[0].env[0], { name: 'CLUSTER', value: name })
-      t.strictSame((await edge.until('secrets/shop-connection')).data, { PGPORT: btoa(nodePort), PGPASSWORD: btoa('change-me') })
+      t.strictSame((await edge.get('deployments/shop')).spec.template.spec.containers[0].env[0], {
+        name: 'CLUSTER',
+        value: name,
+      })
+      t.strictSame((await edge.until('secrets/shop-connection')).data, {
+        PGPORT: btoa(nodePort),
+        PGPASSWORD: btoa('change-me'),
+      })
       t.equal(await edge.get('statefulsets/shop-db'), undefined)
     }
     t.equal(await data.get('deployments/shop'), undefined)
@@ -63,7 +69,8 @@ export default {
     await onHub.delete('applications/shop')
     await onHub.untilGone('applications/shop')
     for (const there of [data, ...Object.values(edges)]) {
-      for (const resource of ['deployments', 'statefulsets', 'services']) t.strictSame((await there.get(resource)).items, [])
+      for (const resource of ['deployments', 'statefulsets', 'services'])
+        t.strictSame((await there.get(resource)).items, [])
       await there.untilGone('secrets/shop-connection')
     }
   },
@@ -74,7 +81,9 @@ export default {
     await host.onHub.create('configmaps', { metadata: { name: 'facts' }, data: { a: "the host's" } })
     await host.onCluster.until('configmaps/facts')
     const tenant = await fleet.hub.workspace()
-    await (await pair.admit(tenant))({ name: host.name })
+    await (
+      await pair.admit(tenant)
+    )({ name: host.name })
     const graphs = graphsIn(tenant.request, host.name)
     await graphs.define(
       [external('facts', 'ConfigMap', { name: 'facts' }), external('secrets', 'Secret', { selector: {} })],
@@ -105,7 +114,10 @@ export default {
     t.teardown(hub.stop)
     const [graphs, name] = [graphsIn(hub.request), fleet.unique('direct')]
     for (const [release, { url, ca, token }] of Object.entries(fleet.clusters)) {
-      await graphs.create('secrets', { metadata: { name: release }, stringData: { kubeconfig: kubeconfigFor(url, ca, { token }) } })
+      await graphs.create('secrets', {
+        metadata: { name: release },
+        stringData: { kubeconfig: kubeconfigFor(url, ca, { token }) },
+      })
     }
     const each = {
       forEach: [{ release: '${["1.20", "1.34"]}' }],
@@ -113,7 +125,14 @@ export default {
     }
     await graphs.define([
       { id: 'homes', ...each, template: { apiVersion: 'v1', kind: 'Namespace', metadata: { name } } },
-      { ...configMap('notes'), ...each, template: { ...configMap('notes', { first: '${homes[0].metadata.uid}' }).template, metadata: { name: 'note', namespace: name } } },
+      {
+        ...configMap('notes'),
+        ...each,
+        template: {
+          ...configMap('notes', { first: '${homes[0].metadata.uid}' }).template,
+          metadata: { name: 'note', namespace: name },
+        },
+      },
     ])
     await graphs.create('apps', anApp())
     await graphs.app('ACTIVE')

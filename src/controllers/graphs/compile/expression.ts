@@ -51,7 +51,7 @@ const MOST_UNCLOSED = 16
 export function splitText(text: string): string[] {
   const parts: string[] = []
   let [plainFrom, unclosed] = [0, 0]
-  for (let start = text.indexOf('${'); start >= 0 && unclosed < MOST_UNCLOSED; ) {
+  for (let start = text.indexOf('${'); start >= 0 && unclosed < MOST_UNCLOSED;) {
     const end = closingBrace(text, start + 2)
     if (end < 0) unclosed++
     else parts.push(text.slice(plainFrom, start), text.slice(start + 2, end))

@@ -79,7 +79,7 @@ function cycleIn(stuck: readonly GraphNode[]): string[] {
 function ordered(declared: readonly GraphNode[], faults: Faults): Pick<Graph, 'nodes' | 'levels'> {
   const [nodes, levels] = [[] as GraphNode[], new Map<string, number>()]
   const isAvailable = ({ id, dependencies }: GraphNode) => !levels.has(id) && dependencies.every((it) => levels.has(it))
-  for (let next; (next = declared.find(isAvailable)); ) {
+  for (let next; (next = declared.find(isAvailable));) {
     levels.set(next.id, Math.max(0, ...next.dependencies.map((id) => (levels.get(id) ?? 0) + 1)))
     nodes.push(next)
   }

@@ -36,7 +36,8 @@ function flag(text: string): boolean {
 
 const number = (text: string) =>
   text.trim() && Number.isFinite(Number(text)) ? Number(text) : refuse(`"${text}" is no number`)
-const integer = (text: string) => (Number.isSafeInteger(number(text)) ? Number(text) : refuse(`"${text}" is no integer`))
+const integer = (text: string) =>
+  Number.isSafeInteger(number(text)) ? Number(text) : refuse(`"${text}" is no integer`)
 
 function json(text: string): unknown {
   try {

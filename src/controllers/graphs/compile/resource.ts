@@ -66,7 +66,8 @@ export const isList = ({ forEach = [], externalRef }: Resource): boolean =>
 export const canBePinned = (api: Api | undefined): boolean => Boolean(api?.kind.sync && api.kind.namespaced)
 
 export function compileTarget(target: Target, path: string, setting: Setting): Promise<Template<Target>> {
-  if (Object.keys(target).length > 1) setting.faults.add(path, 'give only one of syncTarget, location, cells and cluster')
+  if (Object.keys(target).length > 1)
+    setting.faults.add(path, 'give only one of syncTarget, location, cells and cluster')
   if (isObject(target.cluster) && !target.cluster.kubeconfigSecretName) {
     setting.faults.add(`${path}.cluster.kubeconfigSecretName`, 'the name of a Secret is required')
   }
@@ -129,15 +130,25 @@ async function compileDetails({ resource, path }: Declared, setting: Setting): P
   for (const [i, { apiVersion, kind, name }] of connectionDetails.entries()) {
     const isWhole = apiVersion && kind && name && !hasExpression(apiVersion + kind)
     if (isWhole || !(apiVersion || kind || name)) continue
-    setting.faults.add(`${path}.connectionDetails[${i}]`, 'another object needs a literal apiVersion and kind, and a name')
+    setting.faults.add(
+      `${path}.connectionDetails[${i}]`,
+      'another object needs a literal apiVersion and kind, and a name',
+    )
   }
   if (connectionDetails.length > 0) {
     return compileTemplate({ connectionDetails, writeConnectionSecretToRef }, ANYTHING, path, setting)
   }
-  return writeConnectionSecretToRef && setting.faults.add(`${path}.writeConnectionSecretToRef`, 'it needs connectionDetails')
+  return (
+    writeConnectionSecretToRef && setting.faults.add(`${path}.writeConnectionSecretToRef`, 'it needs connectionDetails')
+  )
 }
 
-async function targetOf({ resource, path, api }: Declared, setting: Setting, inherited: Surroundings['target'], isDirect: boolean) {
+async function targetOf(
+  { resource, path, api }: Declared,
+  setting: Setting,
+  inherited: Surroundings['target'],
+  isDirect: boolean,
+) {
   const { target } = resource
   if (!target) return isDirect || canBePinned(api) ? inherited : undefined
   if (Object.keys(target).length > 0 && !isDirect && api && !canBePinned(api)) {
@@ -164,7 +175,8 @@ export async function compileResource(declared: Declared, around: Surroundings, 
     schema,
     iterators,
     isList: isList(resource),
-    template: template && (await compileTemplate(template, schema, `${path}.template`, { ...inLoop, dialect: 'template' })),
+    template:
+      template && (await compileTemplate(template, schema, `${path}.template`, { ...inLoop, dialect: 'template' })),
     query: externalRef && (await compileTemplate(externalRef.metadata, QUERY, `${path}.externalRef.metadata`, around)),
     includeWhen: await compileTests(resource.includeWhen, `${path}.includeWhen`, around),
     readyWhen: await compileTests(resource.readyWhen, `${path}.readyWhen`, { ...around, variables: itself }),

@@ -26,7 +26,10 @@ async function compileFields(tree: JsonObject, above: string[], fields: Projecti
     }
     const template = await compileTemplate(value, ANYTHING, path, setting)
     const [first] = template.expressions
-    if (!template.expressions.some(({ uses }) => uses.size > 0) && !setting.faults.found.some((it) => it.field === path)) {
+    if (
+      !template.expressions.some(({ uses }) => uses.size > 0) &&
+      !setting.faults.found.some((it) => it.field === path)
+    ) {
       setting.faults.add(path, 'a status field needs an expression that names a resource or schema')
     }
     fields.push({ keys, template })

@@ -52,11 +52,15 @@ export async function converge(pass: Pass, instanceSchema: Schema): Promise<Resu
   const { fields, failure } = await projectFields(graph.status, bindings)
   const report = { ...summarize(pass, outcomes, holdup, failure), fields }
   try {
-    const custom = graph.status.conditions && (await customConditions(graph.status.conditions, report.conditions, bindings))
+    const custom =
+      graph.status.conditions && (await customConditions(graph.status.conditions, report.conditions, bindings))
     const problem = report.state === 'ERROR' ? report.conditions.at(-1)?.message : undefined
     return { report: { ...report, ...custom }, mayMend, problem }
   } catch (error) {
     if (!isExpected(error)) throw error
-    return { report: { ...unready('ERROR', 'NotReady', redactor.clean(error.message)), fields, isPartial: true }, mayMend }
+    return {
+      report: { ...unready('ERROR', 'NotReady', redactor.clean(error.message)), fields, isPartial: true },
+      mayMend,
+    }
   }
 }

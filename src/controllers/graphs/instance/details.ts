@@ -25,7 +25,10 @@ function stepsOf(fieldPath: string): string[] {
 /** In base64. */
 function fieldOf(object: KubeObject, fieldPath: string): string {
   const steps = stepsOf(fieldPath)
-  const value = steps.reduce<unknown>((at, step) => (Array.isArray(at) ? at[Number(step)] : valueAt(at, [step])), object)
+  const value = steps.reduce<unknown>(
+    (at, step) => (Array.isArray(at) ? at[Number(step)] : valueAt(at, [step])),
+    object,
+  )
   if (value === undefined || value === null) throw new Pending(`${labelOf(object)} has no ${fieldPath} yet`)
   const text = typeof value === 'string' ? value : canonicalJson(value)
   const isEncoded = object.apiVersion === 'v1' && object.kind === 'Secret' && steps[0] === 'data' && text === value
@@ -55,7 +58,8 @@ export async function publishDetails(pass: Pass, node: GraphNode, item: Item): P
   const name = String(reference?.name ?? asked ?? `${object.metadata.name}-cd`)
   const [first, second] = isOnHub ? [object, instance] : [instance, object]
   const namespace = first.metadata.namespace ?? second.metadata.namespace
-  if (!namespace) throw new GraphError('connection details need a namespace, which neither the resource nor the instance has')
+  if (!namespace)
+    throw new GraphError('connection details need a namespace, which neither the resource nor the instance has')
   const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name, namespace }, data }
 
   if (kind?.custom && kind.namespaced && name === asked) {

@@ -51,7 +51,8 @@ export async function lookUp(pass: Pass, id: string, target: string, type: Objec
   if (delivery) reach.attention.watch(pulledSecretKind, addressOf(reach.cluster, delivery))
   const answer = delivery && (await answerTo(reach.client, reach.cluster, delivery))
   if (!answer) throw new Pending(`${target} has not said yet which ${resource} it has`)
-  if (answer.question !== digestOf(text)) throw new GraphError(`an Override changes the ConfigMap ${asked.metadata.name}`)
+  if (answer.question !== digestOf(text))
+    throw new GraphError(`an Override changes the ConfigMap ${asked.metadata.name}`)
   if (answer.problem) throw new GraphError(`${target}: ${answer.problem}`)
   return answer.items.map((item) => inVersion(api, item, namespace))
 }

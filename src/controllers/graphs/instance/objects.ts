@@ -120,7 +120,9 @@ export async function writeObjects(pass: Pass, node: GraphNode, template: Templa
   const plans = grouped(items).map((group, i, all) =>
     planGroup(group, node.isList ? { [labels.index]: String(i), [labels.size]: String(all.length) } : {}),
   )
-  const overrides = plans.flatMap(({ site, override }) => (override ? [{ site, object: override, outlasts: true }] : []))
+  const overrides = plans.flatMap(({ site, override }) =>
+    override ? [{ site, object: override, outlasts: true }] : [],
+  )
   await pass.enrol(id, [...overrides, ...plans])
   await inBatches(overrides, ({ site, object }) => pass.write(id, site, object))
 
@@ -130,7 +132,9 @@ export async function writeObjects(pass: Pass, node: GraphNode, template: Templa
     if (site === pass.hub && !override) await dropOverride(pass, object)
     for (const item of group) {
       const { syncTarget } = item
-      const copy = syncTarget ? await copyOn(pass.reach, syncTarget, await pass.hub.apiOf(node.type), applied) : { object: applied }
+      const copy = syncTarget
+        ? await copyOn(pass.reach, syncTarget, await pass.hub.apiOf(node.type), applied)
+        : { object: applied }
       seen.set(item, { ...copy, object: asVariant(copy.object, group[0].object, item.object) as KubeObject })
     }
   })

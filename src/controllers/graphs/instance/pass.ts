@@ -85,8 +85,20 @@ export class Pass {
   /** Must come before `write`. An object that `outlasts` is deleted after the resource's others. */
   enrol(id: string, objects: readonly { site: Site; object: KubeObject; outlasts?: boolean }[]): Promise<void> {
     const members = objects.map(({ site, object, outlasts = false }): Member => {
-      const { apiVersion, kind, metadata: { namespace, name } } = object
-      const member = { id, apiVersion, kind, namespace, name, order: this.#orderOf(id) - Number(outlasts), ...site.mark }
+      const {
+        apiVersion,
+        kind,
+        metadata: { namespace, name },
+      } = object
+      const member = {
+        id,
+        apiVersion,
+        kind,
+        namespace,
+        name,
+        order: this.#orderOf(id) - Number(outlasts),
+        ...site.mark,
+      }
       this.claim(id, identityOf(member), labelOf(object))
       return member
     })

@@ -46,7 +46,10 @@ async function publish({ client, cluster, kind, instance }: Subject, report: Rep
     if (!hasReason(error, 'Invalid', 'BadRequest', 'RequestEntityTooLarge')) throw error
     const places = error.details?.causes?.map(({ field }) => field).join(', ')
     const why = places ? `the values of ${places} do not fit` : error.reason
-    await write({ ...unready('ERROR', 'NotReady', excerpt(`the declared status cannot be stored: ${why}`)), fields: {} })
+    await write({
+      ...unready('ERROR', 'NotReady', excerpt(`the declared status cannot be stored: ${why}`)),
+      fields: {},
+    })
   }
 }
 
@@ -119,7 +122,8 @@ export async function reconcileInstance(workplace: Workplace, key: InstanceKey):
   if (found.metadata.deletionTimestamp) return finalize(subject, holdings)
   const definition = (await client.get(acceptedGraphKind, { cluster, namespace: '', name: resource }))?.spec
   if (!definition) {
-    if (holdings) await publish(subject, unresolved('the ResourceGraphDefinition is gone, so the resources stay as they are'))
+    if (holdings)
+      await publish(subject, unresolved('the ResourceGraphDefinition is gone, so the resources stay as they are'))
     return false
   }
   if (!holdings) {

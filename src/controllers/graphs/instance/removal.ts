@@ -35,7 +35,8 @@ export async function removeMembers(reach: Reach, instance: KubeObject, inventor
   const sites = new Map<string, Promise<Site> | Site>()
   function siteOf({ kubeconfig, isCanonical }: Member) {
     const key = canonicalJson([kubeconfig, isCanonical])
-    const open = () => (kubeconfig ? openCluster(reach, kubeconfig) : isCanonical ? canonicalSite(reach) : new HubSite(reach))
+    const open = () =>
+      kubeconfig ? openCluster(reach, kubeconfig) : isCanonical ? canonicalSite(reach) : new HubSite(reach)
     const site = sites.get(key) ?? open()
     sites.set(key, site)
     return site

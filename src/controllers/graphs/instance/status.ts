@@ -41,7 +41,12 @@ export const unresolved = (message: string): Report => ({
 
 export const deleting = (message: string): Report => ({
   state: 'DELETING',
-  conditions: withReady(MANAGED, RESOLVED, { type: 'ResourcesReady', status: 'Unknown', reason: 'UnderDeletion', message }),
+  conditions: withReady(MANAGED, RESOLVED, {
+    type: 'ResourcesReady',
+    status: 'Unknown',
+    reason: 'UnderDeletion',
+    message,
+  }),
 })
 
 function setAt(root: JsonObject, [key = '', ...rest]: readonly string[], value: unknown): void {
@@ -76,7 +81,10 @@ function asCondition(value: unknown, path: string): Condition {
 /** In place of the built-in ones, which `runtime.condition(schema, …)` reads. */
 export async function customConditions(declared: Expression[], builtIn: Condition[], { values, meter }: Bindings) {
   const blanked = builtIn.map((it) => ({ ...it, message: it.message ?? '' }))
-  const schema = new Map([...(values.schema as Map<string, Value>), ['status', celValueOf({ conditions: blanked }, {})]])
+  const schema = new Map([
+    ...(values.schema as Map<string, Value>),
+    ['status', celValueOf({ conditions: blanked }, {})],
+  ])
   const conditions: Condition[] = []
   let isPartial = false
   for (const { path, ...expression } of declared) {

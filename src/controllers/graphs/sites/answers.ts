@@ -24,7 +24,11 @@ export async function recordAnswer(client: LocalClient, delivery: Delivery, answ
   const items = Buffer.from(JSON.stringify(answer.items ?? []))
   if (items.length > LARGEST_ANSWER_BYTES) throw errors.tooLarge(`an answer has at most ${LARGEST_ANSWER_BYTES} bytes`)
   const { workspace, namespace, name, uid } = answer.order
-  const spec = { name: answer.question, problem: answer.problem, details: { data: { items: items.toString('base64') } } }
+  const spec = {
+    name: answer.question,
+    problem: answer.problem,
+    details: { data: { items: items.toString('base64') } },
+  }
   const ownerReferences = [{ apiVersion: deliveries.apiVersion, kind: deliveries.kind, name, uid }]
   const record = { metadata: { name, namespace, ownerReferences }, spec }
   const changed = await client.change(pulledSecretKind, addressOf(workspace, record), (old) => {

@@ -28,7 +28,10 @@ interface Served {
 
 /** JSON is YAML, but for a few characters. */
 const asYaml = (json: string) =>
-  json.replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`)
+  json.replace(
+    /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g,
+    (it) => `\\u${it.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  )
 
 class DirectSite implements Site {
   readonly #discovered = new Map<string, Promise<unknown>>()

@@ -15,13 +15,32 @@ function differences(values: readonly unknown[], path: string, op: 'add' | 'repl
   if (values.every((value) => jsonEqual(value, first))) return values.map(() => [])
   if (values.every(isObject)) {
     const keys = [...new Set(values.flatMap(Object.keys))].sort()
-    return together(keys.map((key) => differences(values.map((it) => getOwn(it, key)), `${path}/${escaped(key)}`, 'add')))
+    return together(
+      keys.map((key) =>
+        differences(
+          values.map((it) => getOwn(it, key)),
+          `${path}/${escaped(key)}`,
+          'add',
+        ),
+      ),
+    )
   }
   if (Array.isArray(first) && values.every((it): it is unknown[] => Array.isArray(it) && it.length === first.length)) {
-    return together(first.map((_, i) => differences(values.map((it) => it[i]), `${path}/${i}`, 'replace')))
+    return together(
+      first.map((_, i) =>
+        differences(
+          values.map((it) => it[i]),
+          `${path}/${i}`,
+          'replace',
+        ),
+      ),
+    )
   }
   // A field can be removed only where it is.
-  const removal: Operations = [{ op, path, value: '' }, { op: 'remove', path }]
+  const removal: Operations = [
+    { op, path, value: '' },
+    { op: 'remove', path },
+  ]
   return values.map((value) => (value === undefined || value === null ? removal : [{ op, path, value }]))
 }
 
@@ -30,10 +49,18 @@ export const overrideNameOf = ({ apiVersion, kind, metadata }: KubeObject): stri
 
 /** Undefined if they are all alike. */
 export function overrideFor(variants: readonly { object: KubeObject; target: string }[]): KubeObject | undefined {
-  const patches = differences(variants.map(({ object }) => object), '', 'add')
+  const patches = differences(
+    variants.map(({ object }) => object),
+    '',
+    'add',
+  )
   const [first] = variants
   if (!first || !patches[0]?.length) return undefined
-  const { apiVersion, kind, metadata: { name, namespace } } = first.object
+  const {
+    apiVersion,
+    kind,
+    metadata: { name, namespace },
+  } = first.object
   return {
     apiVersion: overrides.apiVersion,
     kind: overrides.kind,
