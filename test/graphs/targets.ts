@@ -8,11 +8,11 @@ import { aWorkload, place } from '../support/placed.js'
 import { must } from '../support/users.js'
 import { anApp, configMap, external, graphsIn } from './support.js'
 
-/** Targets a and b in the region eu, c in us, and one that the Placement cannot choose. */
-async function setUp(t, hub) {
+/** `regions` are by target. The Placement can choose all but the one named `closed`. */
+async function setUp(t, hub, regions: object = { a: 'eu', c: 'us' }) {
   const workspace = await hub.workspace()
   const syncers = {}
-  for (const [name, region] of Object.entries({ a: 'eu', b: 'eu', c: 'us', closed: 'eu' })) {
+  for (const [name, region] of Object.entries(regions)) {
     const cells = { region, ...(name !== 'closed' && { open: 'yes' }) }
     syncers[name] = await fakeSyncer(workspace, name, { cells }, { region })
     t.teardown(syncers[name].close)
@@ -29,7 +29,7 @@ const pinsOf = ({ metadata }) => metadata.annotations['cellplane.dev/targets']
 
 export default {
   async "a target is chosen among the Placements' own, and kept"(t, hub) {
-    const { workspace, graphs, ...syncers } = await setUp(t, hub)
+    const { workspace, graphs, ...syncers } = await setUp(t, hub, { a: 'eu', b: 'eu', c: 'us', closed: 'eu' })
     await must(workspace.request, 'POST', '/apis/scheduling.kcp.io/v1alpha1/locations', {
       apiVersion: 'scheduling.kcp.io/v1alpha1',
       kind: 'Location',

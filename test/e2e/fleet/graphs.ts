@@ -26,11 +26,9 @@ export default {
   async 'the example puts a database on one target, and its app with the connection Secret on two others'(t, fleet) {
     const [workspace, namespace] = [await fleet.hub.workspace(), fleet.unique('graph')]
     const [old, recent] = [fleet.clusters['1.20'], fleet.clusters['1.34']]
-    await Promise.all([
-      fleet.join(t, workspace, 'data', '1.34'),
-      fleet.join(t, workspace, 'edge-1', '1.20'),
-      fleet.join(t, workspace, 'edge-2', '1.34', { spec: { namespaceMapping: 'Isolated' } }),
-    ])
+    await fleet.join(t, workspace, 'data', '1.34')
+    await fleet.join(t, workspace, 'edge-1', '1.20')
+    await fleet.join(t, workspace, 'edge-2', '1.34', { spec: { namespaceMapping: 'Isolated' } })
     await place(workspace, namespace, {})
     const kubectl = await kubectlIn(workspace.kubeconfig, namespace)
     const onHub = objectsIn(workspace.request, namespace, { applications: 'apis/kro.run/v1alpha1' })

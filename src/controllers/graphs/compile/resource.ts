@@ -54,7 +54,7 @@ export interface Surroundings extends Setting {
 }
 
 const TEXT: Schema = { type: 'string' }
-const QUERY: Schema = { properties: { name: TEXT, namespace: TEXT, selector: labelSelector('').schema } }
+export const QUERY: Schema = { properties: { name: TEXT, namespace: TEXT, selector: labelSelector('').schema } }
 
 export const schemaFor = ({ api }: Declared): Schema =>
   api?.version.schema() ?? { ...ANYTHING, type: 'object', properties: { metadata: objectMetaSchema() } }

@@ -4,11 +4,12 @@ import { annotations } from '../../../../apis/cellplane/names.js'
 import { overrides as overrideType } from '../../../../apis/cellplane/override.js'
 import { labels } from '../../../../apis/kro/names.js'
 import type { KubeObject } from '../../../../apis/meta.js'
+import { validateStructure } from '../../../registry/structural/index.js'
 import { validateLabelSelector } from '../../../registry/validation/metadata.js'
-import { clone, isObject } from '../../../runtime/json.js'
+import { clone } from '../../../runtime/json.js'
 import { ownerOf } from '../../connections/canonical.js'
 import type { Bindings } from '../compile/expression.js'
-import type { GraphNode, ObjectType, Query } from '../compile/resource.js'
+import { QUERY, type GraphNode, type ObjectType, type Query } from '../compile/resource.js'
 import type { Template } from '../compile/template.js'
 import { describeFaults, GraphError, Pending } from '../faults.js'
 import { copyOn, type Copy } from '../sites/copies.js'
@@ -49,8 +50,8 @@ async function namespaceFor({ instance }: Pass, { site }: Place, type: ObjectTyp
 export async function readObjects(pass: Pass, id: string, place: Place, type: ObjectType, given: Query) {
   const { site, syncTarget } = place
   const { selector } = given
-  if (selector !== undefined && !isObject(selector)) throw new GraphError('metadata.selector must be a map')
-  const faults = validateLabelSelector(selector, 'metadata.selector')
+  const misshapen = selector === undefined ? [] : await validateStructure({ selector }, QUERY)
+  const faults = misshapen.length > 0 ? misshapen : validateLabelSelector(selector, 'selector')
   if (faults.length > 0) throw new GraphError(describeFaults(faults))
   const isEverywhere = selector && !given.namespace && !syncTarget
   const namespace = isEverywhere ? undefined : await namespaceFor(pass, place, type, given.namespace)
