@@ -49,6 +49,11 @@ export class ControllerContext {
     this.client = new LocalClient(registry, `cellplane-${controller.name}`)
   }
 
+  /** For what a controller runs besides its observers and queues. */
+  get stopped(): AbortSignal {
+    return this.#stop.signal
+  }
+
   start(): Promise<void> {
     return (this.#started ??= this.controller.start(this))
   }

@@ -1,4 +1,3 @@
-import { INSTANCE_CATEGORY } from '../../apis/kro/names.js'
 import { apiVersionOf } from '../../apis/meta.js'
 import { apisOf, findApi, type Api } from './api.js'
 import type { Kind } from './kind.js'
@@ -9,18 +8,6 @@ export interface KindSource {
   list(cluster: string): Promise<Kind[]>
   /** Resolves once a kind that it gave is gone or defined otherwise, or the signal aborts. Undefined for other kinds. */
   untilRedefined(cluster: string, kind: Kind, signal: AbortSignal): Promise<void> | undefined
-}
-
-const recording = new WeakMap<Kind, Kind>()
-const asGiven = new WeakMap<Kind, Kind>()
-
-/** The instances of a resource graph act with their writer's rights. */
-function withAuthors(kind: Kind): Kind {
-  if (!kind.categories?.includes(INSTANCE_CATEGORY)) return kind
-  const known = recording.get(kind) ?? { ...kind, recordsAuthor: true }
-  recording.set(kind, known)
-  asGiven.set(known, kind)
-  return known
 }
 
 /** Which kinds a workspace has. */
@@ -41,7 +28,7 @@ export class Catalog {
   async findKind(cluster: string | undefined, group: string, plural: string): Promise<Kind | undefined> {
     let kind = this.#byResource.get(`${group}/${plural}`)
     if (cluster !== undefined) for (const source of this.sources) kind ??= await source.find(cluster, group, plural)
-    return kind && withAuthors(kind)
+    return kind
   }
 
   /** What a client reaches under this URL, if anything. */
@@ -58,13 +45,12 @@ export class Catalog {
 
   /** Calls `react` when the workspace's kind is gone or defined otherwise. The signal ends the waiting. */
   onRedefined(cluster: string, kind: Kind, signal: AbortSignal, react: () => void): void {
-    const given = asGiven.get(kind) ?? kind
-    for (const source of this.sources) source.untilRedefined(cluster, given, signal)?.then(react, react)
+    for (const source of this.sources) source.untilRedefined(cluster, kind, signal)?.then(react, react)
   }
 
   /** Hidden kinds included. */
   async kindsIn(cluster: string): Promise<readonly Kind[]> {
     const own = (await Promise.all(this.sources.map((source) => source.list(cluster)))).flat()
-    return own.length > 0 ? [...this.common, ...own.map(withAuthors)] : this.common
+    return own.length > 0 ? [...this.common, ...own] : this.common
   }
 }

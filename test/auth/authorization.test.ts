@@ -1,6 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import t from 'tap'
 import { parse } from 'yaml'
 import { authorOf } from '../../src/registry/authorship.js'
 import { eventually } from '../support/eventually.js'
@@ -17,6 +16,7 @@ import {
   TARGETS,
   WORKSPACES,
 } from '../support/users.js'
+import t from '../support/tap.js'
 
 const hub = await startHubWithUsers(['alice', 'bob', 'carol', 'net', 'zones'])
 t.teardown(hub.stop)

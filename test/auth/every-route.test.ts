@@ -1,6 +1,6 @@
-import t from 'tap'
 import { syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
 import { account, createWorkspace, grant, must, startHubWithUsers, TARGETS } from '../support/users.js'
+import t from '../support/tap.js'
 
 const hub = await startHubWithUsers(['owner', 'tenant', 'viewer'])
 t.teardown(hub.stop)

@@ -1,13 +1,13 @@
 import { X509Certificate } from 'node:crypto'
 import { once } from 'node:events'
 import { connect, createServer } from 'node:tls'
-import t from 'tap'
 import {
   createAuthority,
   isStillGood,
   issueClientCertificate,
   issueServingCertificate,
 } from '../../src/auth/pki/index.js'
+import t from '../support/tap.js'
 
 const DAY = 86_400_000
 const ca = await createAuthority()

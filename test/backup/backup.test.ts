@@ -1,9 +1,9 @@
-import t from 'tap'
 import { badFiles } from './bad-files.js'
 import { roundTrips } from './round-trips.js'
 import { startSource } from './source.js'
 import { storedFormat } from './stored-format.js'
 import { trouble } from './trouble.js'
+import t from '../support/tap.js'
 
 t.setTimeout(400_000)
 const source = await startSource()

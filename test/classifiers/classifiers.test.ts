@@ -1,9 +1,9 @@
-import t from 'tap'
 import { startHubWithUsers } from '../support/users.js'
 import { managementCases } from './management.js'
 import { ownershipCases } from './ownership.js'
 import { questionCases } from './questions.js'
 import { sandboxCases } from './sandbox.js'
+import t from '../support/tap.js'
 
 const hub = await startHubWithUsers(['ann'])
 t.teardown(hub.stop)

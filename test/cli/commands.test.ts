@@ -4,7 +4,6 @@
  */
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import t from 'tap'
 import { parseAllDocuments } from 'yaml'
 import { examplePath } from '../../src/demo/package-files.js'
 import { startSimulatedCluster } from '../../src/demo/simulated/cluster.js'
@@ -18,6 +17,7 @@ import { cellplaneFor } from '../support/cli.js'
 import { startTestHub } from '../support/hub.js'
 import { scratchDir } from '../support/process.js'
 import { succeeded } from '../support/synced-pair.js'
+import t from '../support/tap.js'
 
 function saved(text, name = 'file', folder = scratchDir()) {
   writeFileSync(join(folder, name), text)

@@ -1,6 +1,5 @@
 import { chmodSync, lstatSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import t from 'tap'
 import { parse } from 'yaml'
 import { address, duration, externalUrl, targetCount } from '../../src/cli/flags.js'
 import { shellWord, table } from '../../src/cli/output.js'
@@ -9,6 +8,7 @@ import { resolvePath, splitServer } from '../../src/cli/workspace-path.js'
 import { readKubeconfig } from '../../src/runtime/kubeconfig-files.js'
 import { quickConnection } from '../../src/runtime/quick-connection.js'
 import { scratchDir } from '../support/process.js'
+import t from '../support/tap.js'
 
 function saved(text, name = 'config', folder = scratchDir()) {
   writeFileSync(join(folder, name), text)

@@ -1,13 +1,13 @@
 import { randomBytes } from 'node:crypto'
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import t from 'tap'
 import { parseAllDocuments } from 'yaml'
 import { guardsOf } from '../../src/cli/hub-flags.js'
 import { kubeconfigText } from '../../src/runtime/kubeconfig.js'
 import { cellplaneFor, failure, startCommand } from '../support/cli.js'
 import { endpointOf } from '../support/hub.js'
 import { freePort, scratchDir } from '../support/process.js'
+import t from '../support/tap.js'
 
 const { attempt } = cellplaneFor(undefined)
 

@@ -1,6 +1,6 @@
-import t from 'tap'
 import { explain, isSettled } from '../../src/cli/status/explain.js'
 import { objectGeneration } from '../../src/runtime/object-generation.js'
+import t from '../support/tap.js'
 
 const web = {
   apiVersion: 'apps/v1',

@@ -1,8 +1,8 @@
 import { fileURLToPath } from 'node:url'
-import t from 'tap'
 import { helmFor } from '../support/helm.js'
 import { startTestHub } from '../support/hub.js'
 import { skipWithout } from '../support/tools.js'
+import t from '../support/tap.js'
 
 const chart = fileURLToPath(new URL('chart', import.meta.url))
 const hub = await startTestHub()

@@ -1,8 +1,8 @@
 import { CoreV1Api, KubeConfig, makeInformer } from '@kubernetes/client-node'
-import t from 'tap'
 import { eventually } from '../support/eventually.js'
 import { startTestHub } from '../support/hub.js'
 import { freePort } from '../support/process.js'
+import t from '../support/tap.js'
 
 const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps'
 

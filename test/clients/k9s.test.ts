@@ -1,12 +1,12 @@
 import { appendFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
-import t from 'tap'
 import { deployment } from '../parity/objects.js'
 import { startTestHub } from '../support/hub.js'
 import { kubectlFor } from '../support/kubectl.js'
 import { scratchDir, startProcess } from '../support/process.js'
 import { skipWithout, toolPath } from '../support/tools.js'
+import t from '../support/tap.js'
 
 const hub = await startTestHub()
 t.teardown(hub.stop)

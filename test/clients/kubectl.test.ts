@@ -1,12 +1,12 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import t from 'tap'
 import { stringify } from 'yaml'
 import { configMap, deployment } from '../parity/subjects.js'
 import { startTestHub } from '../support/hub.js'
 import { kubectlFor } from '../support/kubectl.js'
 import { scratchDir } from '../support/process.js'
 import { skipWithout } from '../support/tools.js'
+import t from '../support/tap.js'
 
 const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration'
 const manifest = (...objects) => ({ input: objects.map((object) => stringify(object)).join('---\n') })

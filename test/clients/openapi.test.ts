@@ -1,8 +1,8 @@
-import t from 'tap'
 import { eventually } from '../support/eventually.js'
 import { startTestHub } from '../support/hub.js'
 import { kubectlFor } from '../support/kubectl.js'
 import { skipWithout } from '../support/tools.js'
+import t from '../support/tap.js'
 
 const skip = await skipWithout('kubectl-1.34', 'kubectl-1.24')
 

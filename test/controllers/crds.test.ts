@@ -1,4 +1,3 @@
-import t from 'tap'
 import { planStatus } from '../../src/controllers/crds/status.js'
 import { kindOfCrd } from '../../src/registry/kinds/apiextensions/index.js'
 import { compileJsonPath } from '../../src/registry/kinds/apiextensions/json-path.js'
@@ -6,6 +5,7 @@ import { hubKinds } from '../../src/hub/index.js'
 import { anything, crdOf, int, object, versionOf, widgetOf } from '../support/crds.js'
 import { eventually } from '../support/eventually.js'
 import { startTestHub } from '../support/hub.js'
+import t from '../support/tap.js'
 
 const CRDS = '/apis/apiextensions.k8s.io/v1/customresourcedefinitions'
 const CRD = `${CRDS}/widgets.example.com`
@@ -56,7 +56,12 @@ t.test('a definition is private to its workspace', async (t) => {
 })
 
 t.test("the groups of the hub's kinds cannot be taken", async (t) => {
-  for (const group of new Set(hubKinds.map(({ group }) => group).filter((group) => group.includes('.')))) {
+  const ofGraphs = crdOf('kro.run', [versionOf(anything)], {
+    names: { plural: 'widgets', kind: 'ResourceGraphDefinition' },
+  })
+  t.match((await hub.request('POST', CRDS, ofGraphs)).body.message, /spec.names: .* is served by the hub itself$/)
+  const groups = hubKinds.map(({ group }) => group).filter((group) => group.includes('.') && group !== 'kro.run')
+  for (const group of new Set(groups)) {
     const { body } = await hub.request('POST', CRDS, crdOf(group, [versionOf(anything)]))
     t.equal(
       body.details.causes[0].message,

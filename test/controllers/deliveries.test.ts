@@ -1,4 +1,3 @@
-import t from 'tap'
 import { planDeliveries } from '../../src/controllers/deliveries/plan.js'
 import { claimKind } from '../../src/registry/kinds/core/claim.js'
 import { configMapKind } from '../../src/registry/kinds/core/config-map.js'
@@ -6,6 +5,7 @@ import { cronJobKind } from '../../src/registry/kinds/workloads/cron-job.js'
 import { deploymentKind } from '../../src/registry/kinds/workloads/deployment.js'
 import { jobKind } from '../../src/registry/kinds/workloads/job.js'
 import { withoutWait, withWait } from '../../src/registry/orders/waiting.js'
+import t from '../support/tap.js'
 
 const START = Date.parse('2030-01-01T00:00:00Z')
 const KINDS = [claimKind, configMapKind, cronJobKind, deploymentKind, jobKind]

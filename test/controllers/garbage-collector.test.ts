@@ -1,11 +1,11 @@
 import { join } from 'node:path'
-import t from 'tap'
 import { keyOf } from '../../src/registry/keys.js'
 import { namespaceKind } from '../../src/registry/kinds/core/namespace.js'
 import { openLevelStore } from '../../src/storage/level-store.js'
 import { anything, crdOf, versionOf } from '../support/crds.js'
 import { eventually } from '../support/eventually.js'
 import { startTestHub } from '../support/hub.js'
+import t from '../support/tap.js'
 
 const NAMESPACES = '/api/v1/namespaces'
 const MAPS = `${NAMESPACES}/default/configmaps`

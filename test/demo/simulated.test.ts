@@ -1,9 +1,9 @@
-import t from 'tap'
 import { startSimulatedCluster } from '../../src/demo/simulated/cluster.js'
 import { clientOf } from '../../src/demo/targets.js'
 import { createLogger } from '../../src/runtime/log.js'
 import { eventually } from '../support/eventually.js'
 import { scratchDir } from '../support/process.js'
+import t from '../support/tap.js'
 
 const logged = []
 const clients = {}

@@ -1,9 +1,9 @@
-import t from 'tap'
 import { startHubWithUsers } from '../support/users.js'
 import { bindingCases } from './bindings.js'
 import { conversionCases } from './conversions.js'
 import { offerCases } from './offers.js'
 import { providerCases } from './provider.js'
+import t from '../support/tap.js'
 
 const hub = await startHubWithUsers(['ann', 'bob'])
 t.teardown(hub.stop)

@@ -1,11 +1,11 @@
 /** The modules here export `{name: (t, hub) => …}`. Each case keeps to a workspace of its own. */
-import t from 'tap'
 import { startHubWithUsers } from '../support/users.js'
 import definitions from './definitions.js'
 import direct from './direct.js'
 import instances from './instances.js'
 import language from './language.js'
 import targets from './targets.js'
+import t from '../support/tap.js'
 
 // The fake syncers send one heartbeat.
 const timers = { silenceMs: 600_000 }

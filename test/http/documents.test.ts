@@ -1,8 +1,8 @@
-import t from 'tap'
 import { builtInSchema } from '../../schemas/index.js'
 import { discoveryDocument } from '../../src/http/discovery.js'
 import { openApiDocument } from '../../src/http/openapi/index.js'
 import { builtInVersion } from '../../src/registry/built-in-version.js'
+import t from '../support/tap.js'
 
 const AGGREGATED = 'application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList'
 const widgetSchema = {

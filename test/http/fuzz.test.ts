@@ -1,13 +1,13 @@
 /** Whatever is sent, the hub answers, and never with a failure of its own. */
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
-import t from 'tap'
 import { yamlFormat } from '../../src/http/answer-formats.js'
 import { decodeYaml } from '../../src/http/codecs/yaml.js'
 import { hubKinds } from '../../src/hub/index.js'
 import { formatSelector, matchesSelector, parseLabelSelector } from '../../src/runtime/selectors.js'
 import { configMap, deployment } from '../parity/objects.js'
 import { startTestHub } from '../support/hub.js'
+import t from '../support/tap.js'
 
 const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps'
 const DEPLOYMENTS = '/apis/apps/v1/namespaces/default/deployments'

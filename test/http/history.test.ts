@@ -1,8 +1,8 @@
 import { createInterface } from 'node:readline'
-import t from 'tap'
 import { configMap } from '../parity/objects.js'
 import { startTestHub } from '../support/hub.js'
 import { requesterFor } from '../support/requester.js'
+import t from '../support/tap.js'
 
 const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps'
 const namesOf = ({ items }) => items.map(({ metadata }) => metadata.name)

@@ -1,10 +1,10 @@
 import { once } from 'node:events'
-import t from 'tap'
 import { each, present } from '../../src/registry/validation/checks.js'
 import { configMap, deployment } from '../parity/objects.js'
 import { crdOf, object, versionOf } from '../support/crds.js'
 import { eventually } from '../support/eventually.js'
 import { startTestHub } from '../support/hub.js'
+import t from '../support/tap.js'
 
 const MiB = 1 << 20
 const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps'

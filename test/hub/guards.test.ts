@@ -2,7 +2,6 @@
 import { randomBytes } from 'node:crypto'
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import t from 'tap'
 import { syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
 import { LogFile } from '../../src/http/audit/log-file.js'
 import { Dispatcher } from '../../src/http/fairness/dispatcher.js'
@@ -15,6 +14,7 @@ import { fakeSyncer } from '../support/fake-syncer.js'
 import { startTestHub } from '../support/hub.js'
 import { scratchDir } from '../support/process.js'
 import { requesterFor } from '../support/requester.js'
+import t from '../support/tap.js'
 
 const DEFAULT = '/api/v1/namespaces/default'
 const named = (name, more = {}) => ({ metadata: { name }, ...more })

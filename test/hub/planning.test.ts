@@ -1,4 +1,3 @@
-import t from 'tap'
 import { PLAN_PATH } from '../../apis/cellplane/plan.js'
 import { syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
 import { shapeOf } from '../../schemas/shape.js'
@@ -8,6 +7,7 @@ import { eventually } from '../support/eventually.js'
 import { fakeSyncer } from '../support/fake-syncer.js'
 import { startTestHub } from '../support/hub.js'
 import { succeeded } from '../support/synced-pair.js'
+import t from '../support/tap.js'
 
 let hub = await startTestHub()
 t.teardown(() => hub.stop())

@@ -1,4 +1,3 @@
-import t from 'tap'
 import { syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
 import { eventually } from '../support/eventually.js'
 import { fakeSyncer, TARGETS } from '../support/fake-syncer.js'
@@ -7,6 +6,7 @@ import { place } from '../support/placed.js'
 import { aPlacement, PLACEMENTS, succeeded } from '../support/synced-pair.js'
 import { grant } from '../support/users.js'
 import { deployment, podSpec, template } from '../support/workloads.js'
+import t from '../support/tap.js'
 
 const hub = await startTestHub({ timers: { heartbeatMs: 100, silenceMs: 600_000 } })
 t.teardown(hub.stop)

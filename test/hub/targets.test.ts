@@ -1,4 +1,3 @@
-import t from 'tap'
 import { SYSTEM_NAMESPACE } from '../../apis/cellplane/names.js'
 import { CLUSTER_UID_HEADER, syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
 import { subjectAt } from '../../src/controllers/deliveries/names.js'
@@ -14,6 +13,7 @@ import { startTestHub } from '../support/hub.js'
 import { aWorkload, placeNamespace } from '../support/placed.js'
 import { requesterFor } from '../support/requester.js'
 import { succeeded } from '../support/synced-pair.js'
+import t from '../support/tap.js'
 
 const hub = await startTestHub()
 t.teardown(hub.stop)

@@ -1,9 +1,9 @@
 import { statSync } from 'node:fs'
-import t from 'tap'
 import { createAuthority, issueClientCertificate } from '../../src/auth/pki/index.js'
 import { eventually } from '../support/eventually.js'
 import { startTestHub } from '../support/hub.js'
 import { requesterFor } from '../support/requester.js'
+import t from '../support/tap.js'
 
 const WORKSPACES = '/apis/tenancy.kcp.io/v1alpha1/workspaces'
 const CONFIG_MAPS = '/api/v1/namespaces/default/configmaps'

@@ -1,8 +1,8 @@
-import t from 'tap'
 import { startHubWithUsers } from '../support/users.js'
 import { connectionCases } from './connections.js'
 import { mirrorCases } from './mirrors.js'
 import { tunnelCases } from './tunnel.js'
+import t from '../support/tap.js'
 
 const hub = await startHubWithUsers(['viewer', 'editor'])
 t.teardown(hub.stop)

@@ -1,7 +1,7 @@
-import t from 'tap'
 import { startHubWithUsers } from '../support/users.js'
 import { dedicatedCases } from './dedicated.js'
 import { workspaceCases } from './workspace.js'
+import t from '../support/tap.js'
 
 const hub = await startHubWithUsers(['ann', 'bob'], { timers: { silenceMs: 600_000 } })
 t.teardown(hub.stop)

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto'
-import t from 'tap'
 import { judge } from './compare.js'
+import t from '../support/tap.js'
 
 const transcript = (...bodies) => ({
   steps: bodies.map((body) => ({ label: 'GET /thing', answer: { code: body.code ?? 200, body } })),

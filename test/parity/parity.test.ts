@@ -5,12 +5,12 @@
  *   PARITY_KUBECONFIG=<file>   uses a reference that is already running, with the flags in reference.ts
  *   PARITY_SHOW=1              prints what the reference answered
  */
-import t from 'tap'
 import { startTestHub } from '../support/hub.js'
 import { skipWithout } from '../support/tools.js'
 import { connect, loadCases, runCase } from './harness.js'
 import { normalize } from './normalize.js'
 import { referenceTools, startReference } from './reference.js'
+import t from '../support/tap.js'
 
 const { PARITY_ONLY, PARITY_KUBECONFIG, PARITY_SHOW } = process.env
 const casesAtOnce = 12

@@ -1,6 +1,6 @@
-import t from 'tap'
 import { builtInSchema } from '../../schemas/index.js'
 import { applyConfiguration, trackScale, trackUpdate } from '../../src/registry/apply/index.js'
+import t from '../support/tap.js'
 
 const EARLIER = '2030-01-01T00:00:00Z'
 const LATER = '2030-01-02T00:00:00Z'

@@ -1,8 +1,8 @@
 import fc from 'fast-check'
 import assert from 'node:assert/strict'
-import t from 'tap'
 import { builtInSchema } from '../../schemas/index.js'
 import { coerceBuiltIn, coerceMetadata } from '../../src/registry/coerce.js'
+import t from '../support/tap.js'
 
 function coerced(apiVersion, kind, fields, release) {
   const object = { apiVersion, kind, ...fields }

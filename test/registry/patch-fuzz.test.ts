@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
-import t from 'tap'
 import { builtInSchema } from '../../schemas/index.js'
 import { applyConfiguration, trackUpdate } from '../../src/registry/apply/index.js'
 import { jsonPatch } from '../../src/registry/patch/json-patch.js'
@@ -8,6 +7,7 @@ import { mergePatch } from '../../src/registry/patch/merge-patch.js'
 import { strategicMergePatch } from '../../src/registry/patch/strategic-merge.js'
 import { ApiError } from '../../src/runtime/errors.js'
 import { isObject } from '../../src/runtime/json.js'
+import t from '../support/tap.js'
 
 const schema = builtInSchema('v1', 'Pod')
 const context = (manager) => ({

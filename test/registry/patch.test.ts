@@ -1,9 +1,9 @@
-import t from 'tap'
 import { builtInSchema } from '../../schemas/index.js'
 import { jsonPatch } from '../../src/registry/patch/json-patch.js'
 import { mergePatch } from '../../src/registry/patch/merge-patch.js'
 import { strategicMergePatch } from '../../src/registry/patch/strategic-merge.js'
 import { limits } from '../../src/runtime/limits.js'
+import t from '../support/tap.js'
 
 const op = (name, path, value?) => ({ op: name, path, value })
 const rejected = { code: 422, reason: 'Invalid' }

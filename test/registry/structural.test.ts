@@ -1,4 +1,3 @@
-import t from 'tap'
 import { objectMetaSchema } from '../../schemas/index.js'
 import {
   applySchemaDefaults,
@@ -8,6 +7,7 @@ import {
 } from '../../src/registry/structural/index.js'
 import { formatCheck } from '../../src/runtime/formats.js'
 import { embedded, int, keyedBy, listOf, mapOf, object, ruled, text } from '../support/crds.js'
+import t from '../support/tap.js'
 
 const withSpec = (spec) => structuralSchema(object({ spec }))
 

@@ -1,9 +1,9 @@
-import t from 'tap'
 import { builtInKinds } from '../../src/registry/kinds/index.js'
 import { confine, hostsOf } from '../../src/render/confine/index.js'
 import { matchesSelector } from '../../src/runtime/selectors.js'
 import { syncerManifest, syncerRules } from '../../src/runtime/syncer-manifest.js'
 import { allowedPods, forbiddenPods } from './baseline-pods.js'
+import t from '../support/tap.js'
 
 const kindOf = (name) => builtInKinds.find(({ kind }) => kind === name) ?? { kind: name, namespaced: true }
 const context = {

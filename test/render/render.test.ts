@@ -1,4 +1,3 @@
-import t from 'tap'
 import { shapeOf } from '../../schemas/shape.js'
 import { storageApi } from '../../src/registry/api.js'
 import { decode } from '../../src/registry/decoding.js'
@@ -14,6 +13,7 @@ import { render } from '../../src/render/render.js'
 import { namespacesSpelledOut } from '../../src/render/service-names.js'
 import { errors } from '../../src/runtime/errors.js'
 import { clone } from '../../src/runtime/json.js'
+import t from '../support/tap.js'
 
 const kindOf = (name) => builtInKinds.find(({ kind }) => kind === name)
 

@@ -1,10 +1,10 @@
-import t from 'tap'
 import { startEtcd } from '../support/control-plane.js'
 import { skipWithout } from '../support/tools.js'
 import { commandCases } from './command.js'
 import { hubCases } from './hubs.js'
 import { memberCases } from './members.js'
 import { storeCases } from './store.js'
+import t from '../support/tap.js'
 
 const only = process.env.REPLICAS_ONLY ?? ''
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check'
-import t from 'tap'
 import { CelError, celTypeOf, celValueOf, compileCel, types } from '../../src/runtime/cel/index.js'
 import { sample, sampleSchema, truths } from '../support/cel-samples.js'
+import t from '../support/tap.js'
 
 const variables = { self: celTypeOf(sampleSchema), big: types.string, many: types.dyn }
 const values = { self: celValueOf(sample, sampleSchema), big: 'a'.repeat(1_000_000), many: Array(600_000).fill(1n) }

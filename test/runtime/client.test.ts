@@ -1,7 +1,6 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
-import t from 'tap'
 import { Backoff } from '../../src/runtime/backoff.js'
 import { ApiClient } from '../../src/runtime/client.js'
 import { Informer } from '../../src/runtime/informer.js'
@@ -9,6 +8,7 @@ import { connectionFromKubeconfig } from '../../src/runtime/kubeconfig-connectio
 import { eventually } from '../support/eventually.js'
 import { answer, failure, startLoopback } from '../support/loopback.js'
 import { scratchDir } from '../support/process.js'
+import t from '../support/tap.js'
 
 async function clientOf(t, listener, connect = (server) => server.connection) {
   const server = await startLoopback(listener)

@@ -1,8 +1,8 @@
 import { readdir, readFile, stat } from 'node:fs/promises'
 import { join } from 'node:path'
-import t from 'tap'
 import { parse } from 'yaml'
 import { kubeconfigText, writePrivateFile } from '../../src/runtime/kubeconfig.js'
+import t from '../support/tap.js'
 
 t.test('a kubeconfig holds its credentials, whatever they and its name look like', async (t) => {
   const content = { name: 'no', server: 'https://[::1]:6443/clusters/root:a', certificateAuthority: 'ca' }

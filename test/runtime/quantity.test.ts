@@ -1,5 +1,4 @@
 import fc from 'fast-check'
-import t from 'tap'
 import {
   canonicalQuantity,
   compareQuantities,
@@ -7,6 +6,7 @@ import {
   roundToMilli,
   sumQuantities,
 } from '../../src/runtime/quantity.js'
+import t from '../support/tap.js'
 
 const seeded = { seed: 134, numRuns: 3000 }
 

@@ -2,8 +2,8 @@ import { getEventListeners } from 'node:events'
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { setFlagsFromString } from 'node:v8'
 import { runInNewContext } from 'node:vm'
-import t from 'tap'
 import { onAbortUntil } from '../../src/runtime/signals.js'
+import t from '../support/tap.js'
 
 t.test('a listener goes with its request, also after a garbage collection', async (t) => {
   setFlagsFromString('--expose-gc')

@@ -1,9 +1,9 @@
 import fc from 'fast-check'
-import t from 'tap'
 import { decodeYaml } from '../../src/http/codecs/yaml.js'
 import { hasReason } from '../../src/runtime/errors.js'
 import { jsonEqual } from '../../src/runtime/json.js'
 import { parseYamlDocuments, stringifyYaml } from '../../src/runtime/yaml.js'
+import t from '../support/tap.js'
 
 const read = async (text) => (await parseYamlDocuments(text))[0]
 const refusal = (text) => parseYamlDocuments(text).catch((error) => `${error.code} ${error.message}`)

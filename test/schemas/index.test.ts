@@ -1,8 +1,8 @@
-import t from 'tap'
 import { allDefinitions } from '../../schemas/definitions.js'
 import { descriptionOf } from '../../schemas/descriptions.js'
 import { wantedKinds } from '../../schemas/generator/kinds.js'
 import { builtInSchema, isServedBy, objectMetaSchema } from '../../schemas/index.js'
+import t from '../support/tap.js'
 
 const at = (schema, path) => path.split('.').reduce((at, key) => (at.items ?? at).properties[key], schema)
 

@@ -1,5 +1,4 @@
 import { randomBytes } from 'node:crypto'
-import t from 'tap'
 import { createLogger } from '../../src/runtime/log.js'
 import { withEncryption } from '../../src/storage/encryption/index.js'
 import { parseKeyFile } from '../../src/storage/encryption/key-file.js'
@@ -8,6 +7,7 @@ import { SealedStore } from '../../src/storage/encryption/sealed-store.js'
 import { openLevelStore } from '../../src/storage/level-store.js'
 import { scratchDir } from '../support/process.js'
 import { bytes, conformance } from './conformance.js'
+import t from '../support/tap.js'
 
 const [older, newer] = [randomBytes(32), randomBytes(32)]
 const log = createLogger(() => {})

@@ -2,13 +2,13 @@ import { cpSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { Level } from 'level'
-import t from 'tap'
 import { openLevelStore } from '../../src/storage/level-store.js'
 import { Compacted } from '../../src/storage/store.js'
 import { eventually } from '../support/eventually.js'
 import { run, scratchDir, startProcess } from '../support/process.js'
 import { bytes, conformance, failure, reader } from './conformance.js'
 import { damage, filesOf } from './damage.js'
+import t from '../support/tap.js'
 
 const signal = new AbortController().signal
 const busyWriter = (dir) => ['--import', 'tsx', fileURLToPath(new URL('busy-writer.ts', import.meta.url)), dir]

@@ -4,12 +4,12 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { connect } from 'node:net'
 import { join } from 'node:path'
-import t from 'tap'
 import { startControlPlane } from './control-plane.js'
 import { eventually } from './eventually.js'
 import { kubectlFor } from './kubectl.js'
 import { freePort, run, scratchDir, startProcess } from './process.js'
 import { controlPlaneTools, install, skipWithout } from './tools.js'
+import t from './tap.js'
 
 const nodeScript = (script) => ['--import', 'tsx', '--input-type=module', '-e', script]
 const moduleUrl = (name) => JSON.stringify(new URL(name, import.meta.url))

@@ -1,9 +1,9 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import t from 'tap'
 import { answer, failure, startLoopback } from '../support/loopback.js'
 import { nodeArguments } from '../support/node-program.js'
 import { run, scratchDir, startProcess } from '../support/process.js'
+import t from '../support/tap.js'
 
 const program = nodeArguments('syncer/main')
 const env = { KUBERNETES_SERVICE_HOST: '' }

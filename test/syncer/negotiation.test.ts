@@ -1,4 +1,3 @@
-import t from 'tap'
 import { builtInSchema, isServedBy } from '../../schemas/index.js'
 import { incompatibility, shapeOf } from '../../schemas/shape.js'
 import { ApiClient } from '../../src/runtime/client.js'
@@ -8,6 +7,7 @@ import { chooseVersion } from '../../syncer/negotiation/choose.js'
 import { discover, lacksResource } from '../../syncer/negotiation/discovery.js'
 import { ClusterShapes, shapesIn } from '../../syncer/negotiation/openapi.js'
 import { answer, failure, startLoopback } from '../support/loopback.js'
+import t from '../support/tap.js'
 
 const text = { type: 'string' }
 const objectOf = (fields, required?) => ({ type: 'object', fields, ...(required && { required }) })

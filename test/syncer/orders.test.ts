@@ -1,4 +1,3 @@
-import t from 'tap'
 import { builtInSchema } from '../../schemas/index.js'
 import { shapeOf } from '../../schemas/shape.js'
 import { ApiError } from '../../src/runtime/errors.js'
@@ -22,6 +21,7 @@ import {
   isOurs,
   namespaceBarrier,
 } from '../../syncer/orders/standing.js'
+import t from '../support/tap.js'
 
 const self = { targetUID: 'target', namespace: 'agent' }
 

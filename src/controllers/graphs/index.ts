@@ -1,20 +1,10 @@
 import type { InstanceKey } from '../../../apis/kro/records.js'
 import { resourceNamed } from '../../registry/kinds/apiextensions/definition.js'
 import { acceptedGraphKind, graphDefinitionKind, graphInventoryKind } from '../../registry/kinds/graphs/index.js'
-import type { Controller, ControllerContext } from '../controller.js'
+import type { Controller } from '../controller.js'
 import { agendaOf } from './agenda.js'
 import { Interests } from './interests.js'
 import { Connections } from './sites/connections.js'
-
-/** The context ends its own queues and observers, but knows nothing of watches on other clusters. */
-function stopSignalOf(context: ControllerContext): AbortSignal {
-  const [stopped, stop] = [new AbortController(), context.stop.bind(context)]
-  context.stop = () => {
-    stopped.abort()
-    return stop()
-  }
-  return stopped.signal
-}
 
 /** Gives each ResourceGraphDefinition its kind, and each instance its resources. */
 export const graphController = (allowedHosts: readonly string[]): Controller => ({
@@ -22,7 +12,7 @@ export const graphController = (allowedHosts: readonly string[]): Controller => 
   async start(context) {
     const { client } = context
     const interests = new Interests()
-    const connections = new Connections(interests, allowedHosts, stopSignalOf(context))
+    const connections = new Connections(interests, allowedHosts, context.stopped)
     const definitions = agendaOf<[string, string]>(context, interests, async ([cluster, name], attention) => {
       const { reconcileDefinition } = await import('./definitions.js')
       return reconcileDefinition({ client, connections, attention, cluster }, name)

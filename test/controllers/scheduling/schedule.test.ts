@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict'
 import fc from 'fast-check'
-import t from 'tap'
 import { divide } from '../../../src/controllers/scheduling/divide.js'
 import { Outages, silentTogether } from '../../../src/controllers/scheduling/outages.js'
 import { schedule } from '../../../src/controllers/scheduling/plan/schedule.js'
 import { rolloutOf } from '../../../src/controllers/scheduling/shares.js'
 import { aTarget, chosenOf, deployments, isMet, Model, randomFrom, total, withRole } from './model.js'
 import { simulate } from './simulation.js'
+import t from '../../support/tap.js'
 
 const property = (name, ...args) =>
   t.test(name, async (t) => t.doesNotThrow(() => fc.assert(fc.property(...args), { seed: 5, numRuns: 150 })))

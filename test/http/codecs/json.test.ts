@@ -1,7 +1,7 @@
 import fc from 'fast-check'
-import t from 'tap'
 import { decodeJson } from '../../../src/http/codecs/json.js'
 import { hasReason } from '../../../src/runtime/errors.js'
+import t from '../../support/tap.js'
 
 const decode = (text, findDuplicates = true) => decodeJson(Buffer.from(text), { findDuplicates })
 

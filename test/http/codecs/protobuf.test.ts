@@ -1,10 +1,10 @@
 import fc from 'fast-check'
 import assert from 'node:assert/strict'
-import t from 'tap'
 import { builtInSchema } from '../../../schemas/index.js'
 import { decodeProtobuf } from '../../../src/http/codecs/protobuf.js'
 import { coerceBuiltIn } from '../../../src/registry/coerce.js'
 import { captured, capturedBody, encode, protobufBody } from '../../support/protobuf.js'
+import t from '../../support/tap.js'
 
 async function read(bytes) {
   const object = await decodeProtobuf(bytes)

@@ -1,5 +1,4 @@
 import fc from 'fast-check'
-import t from 'tap'
 import { apiVersionOf } from '../../../apis/meta.js'
 import { coerceBuiltIn } from '../../../src/registry/coerce.js'
 import { autoscalerKind } from '../../../src/registry/kinds/autoscaling/autoscaler.js'
@@ -8,6 +7,7 @@ import { ingressKind } from '../../../src/registry/kinds/networking/ingress.js'
 import { disruptionBudgetKind } from '../../../src/registry/kinds/policy/disruption-budget.js'
 import { cronJobKind } from '../../../src/registry/kinds/workloads/cron-job.js'
 import { canonicalJson, clone } from '../../../src/runtime/json.js'
+import t from '../../support/tap.js'
 
 const ABSENT_LABEL = 'pdb.kubernetes.io/deprecated-v1beta1-empty-selector-match'
 const versionOf = (kind, name) => kind.versions.find((version) => version.name === name)

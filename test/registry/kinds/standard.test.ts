@@ -1,9 +1,9 @@
 import fc from 'fast-check'
-import t from 'tap'
 import { createAuthority } from '../../../src/auth/pki/index.js'
 import { coerceBuiltIn } from '../../../src/registry/coerce.js'
 import { standardKinds } from '../../../src/registry/kinds/standard.js'
 import { clone } from '../../../src/runtime/json.js'
+import t from '../../support/tap.js'
 
 const kindNamed = (name: string) => standardKinds.find(({ kind }) => kind === name)
 

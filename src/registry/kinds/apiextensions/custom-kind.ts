@@ -1,3 +1,4 @@
+import { INSTANCE_CATEGORY } from '../../../../apis/kro/names.js'
 import type { KubeObject } from '../../../../apis/meta.js'
 import type { Schema } from '../../../../schemas/schema.js'
 import { isTrue } from '../../../runtime/conditions.js'
@@ -108,6 +109,8 @@ export function customKind(spec: CrdSpec, identity: string | undefined): Kind {
     versions: versions as [KindVersion, ...KindVersion[]],
     identity,
     custom: true,
+    // The instances of a resource graph act with their writer's rights.
+    recordsAuthor: spec.names.categories?.includes(INSTANCE_CATEGORY),
     updateNeedsVersion: true,
     // Where status has a subresource, a write that can raise the generation has left it as it was.
     generationOf: ({ apiVersion, kind, metadata, ...content }) => content,

@@ -1,3 +1,4 @@
+import { KRO } from '../../../../apis/kro/names.js'
 import { isTrue } from '../../../runtime/conditions.js'
 import { forbidden, invalid, required, type FieldError } from '../../../runtime/field-errors.js'
 import { dns1035LabelProblems, dnsSubdomainProblems } from '../../../runtime/names.js'
@@ -172,6 +173,10 @@ export async function validateCrd(crd: Crd, old?: Crd): Promise<FieldError[]> {
       metadata.name !== `${names.plural}.${group}` &&
       invalid('metadata.name', metadata.name, 'must be spec.names.plural+"."+spec.group'),
     group ? nameErrors(group, 'spec.group', groupProblems) : required('spec.group'),
+    // Graphs put their own kinds into this group, so it is not reserved as a whole.
+    group === KRO &&
+      (names.plural === 'resourcegraphdefinitions' || names.kind === 'ResourceGraphDefinition') &&
+      invalid('spec.names', metadata.name, 'is served by the hub itself'),
     await validateApi(spec, old?.spec),
     old && validateChange(crd, old),
     validateStoredVersions(crd),

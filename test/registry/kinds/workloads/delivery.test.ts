@@ -1,4 +1,3 @@
-import t from 'tap'
 import { deployment } from '../../../parity/objects.js'
 import {
   container,
@@ -13,6 +12,7 @@ import {
 import { startControlPlane } from '../../../support/control-plane.js'
 import { controlPlaneTools, skipWithout } from '../../../support/tools.js'
 import { coerced, kindOf, stored } from './stored.js'
+import t from '../../../support/tap.js'
 
 function prepared(manifest) {
   const object = stored(manifest)

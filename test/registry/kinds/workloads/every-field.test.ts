@@ -1,8 +1,8 @@
-import t from 'tap'
 import { isObject, jsonEqual } from '../../../../src/runtime/json.js'
 import { deployment } from '../../../parity/objects.js'
 import { cronJob, daemonSet, job, pod, replicaSet, statefulSet } from '../../../parity/workload-objects.js'
 import { coerced, kindOf, stored } from './stored.js'
+import t from '../../../support/tap.js'
 
 const SAMPLES = { string: ['', 'a', '/A b'], integer: [-1, 0, 1, 70_000], boolean: [true, false] }
 

@@ -1,10 +1,10 @@
 import fc from 'fast-check'
-import t from 'tap'
 import { isTrue } from '../../../../src/runtime/conditions.js'
 import { clone, jsonEqual } from '../../../../src/runtime/json.js'
 import { deployment } from '../../../parity/objects.js'
 import { cronJob, daemonSet, job, pod, statefulSet } from '../../../parity/workload-objects.js'
 import { coerced, created, kindOf, stored } from './stored.js'
+import t from '../../../support/tap.js'
 
 const at = (minute: number) => `2020-01-01T00:0${minute}:00Z`
 const copy = (target: string, status, fields = {}) => ({ target, current: true, generation: 7, status, ...fields })

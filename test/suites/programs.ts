@@ -1,0 +1,4 @@
+import { runTogether } from '../support/tap.js'
+import { ofPrograms } from './files.js'
+
+await runTogether(ofPrograms)
