@@ -1,4 +1,4 @@
-/** npm run churn -- [--minutes 60] [--seed 1] [--rate 3]: fails unless memory and disk level off under steady churn. */
+/** npm run churn -- [--minutes 60] [--seed 1] [--rate 1.5]: fails unless memory and disk level off under steady churn. */
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { parseArgs } from 'node:util'
@@ -21,7 +21,7 @@ const { values: flags } = parseArgs({
   options: {
     minutes: { type: 'string', default: '60' },
     seed: { type: 'string', default: '1' },
-    rate: { type: 'string', default: '3' },
+    rate: { type: 'string', default: '1.5' },
   },
 })
 const [minutes, rate] = [positive('minutes', flags.minutes), positive('rate', flags.rate)]

@@ -41,8 +41,10 @@ function printTimes(recoveries: Recovery[]): void {
 
 console.log(`${count} faults on ${backEnd}, seed ${flags.seed}`)
 const stage = await startStage(backEnd, ['1.20', '1.34'])
+const interrupt = new AbortController()
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interrupt.abort())
 const { failure, violations, history, recoveries, changes, deletes } = await runChaos(stage, {
-  ...{ seed: flags.seed, count, only },
+  ...{ seed: flags.seed, count, only, signal: interrupt.signal },
   onRecovery: ({ fault, servedMs, syncedMs }, number) =>
     console.log(`${number}: ${fault}; served in ${seconds(servedMs)} s, synced in ${seconds(syncedMs)} s`),
 })

@@ -12,6 +12,8 @@ export interface RunOptions {
   count?: number
   /** Selects faults by name. */
   only?: RegExp
+  /** Ends the run after the present fault. */
+  signal?: AbortSignal
   onRecovery?(recovery: Recovery, number: number): void
 }
 
@@ -23,7 +25,7 @@ export interface Recovery {
 }
 
 /** Stops at the first fault from which the system does not recover, and judges the history up to there. */
-export async function runChaos(stage: Stage, { seed, count, only = /./, onRecovery }: RunOptions) {
+export async function runChaos(stage: Stage, { seed, count, only = /./, signal, onRecovery }: RunOptions) {
   const random = randomFrom(seed)
   const faults = faultsOf(stage).filter(({ name }) => only.test(name))
   if (faults.length === 0) throw new Error(`no fault matches ${only}`)
@@ -54,9 +56,10 @@ export async function runChaos(stage: Stage, { seed, count, only = /./, onRecove
   }
 
   const recoveries: Recovery[] = []
-  let [failure, deletes, step] = [undefined as string | undefined, 0, '']
+  let [failure, deletes, step] = [undefined as string | undefined, NaN, '']
   try {
     for (const fault of schedule(faults, count ?? faults.length, random.fork('schedule'))) {
+      if (signal?.aborted) break
       const number = recoveries.length + 1
       step = `fault ${number}, ${fault.name}`
       recoveries.push(await suffer(fault, number))
