@@ -7,7 +7,7 @@ import { isLevel } from './churn/gauge.js'
 import { check } from './model/check.js'
 import { planted, withPlant } from './planted.js'
 import { randomFrom } from './random.js'
-import { startRecorder } from './record/recorder.js'
+import { CLIENTS, startRecorder } from './record/recorder.js'
 import { runChaos } from './run.js'
 import { startStage } from './stage/stage.js'
 
@@ -49,11 +49,11 @@ t.test('the checker fails on a store that', async (t) => {
     const { endpoint } = await hub.workspace()
     registry.store = withPlant(sound, plant)
     const recorder = await startRecorder([endpoint], randomFrom(seed))
-    // A history that is cut off may seem to break other rules, so only the finished one counts.
-    const isCaught = () => check(recorder.history).filter(({ rule }) => rule === breaks).length
-    await eventually(`a ${breaks} shows`, async () => (await recorder.rush(), isCaught() > 4))
+    const caught = () => check(recorder.history).filter(({ rule }) => rule === breaks).length
+    await eventually(`a ${breaks} shows`, async () => (await recorder.rush(), caught() > CLIENTS))
+    // Writes in flight look like violations, so only the finished history counts.
     await recorder.finish()
-    t.ok(isCaught(), `${flaw}: ${breaks}`)
+    t.ok(caught(), `${flaw}: ${breaks}`)
   }
 })
 
@@ -62,19 +62,21 @@ t.test('memory counts as level after a warm-up, and not while it climbs', async 
   t.notOk(isLevel([100, 102, 104, 106, 108, 110, 112, 114, 116], 0.03))
 })
 
-const SHORT_RUNS = {
-  leveldb: /^kill |^cut syncer-cluster|^stall client-hub|^half-open syncer-hub/,
-  etcd: /^kill (replica|etcd)|^stall replica-etcd/,
-}
+/** Starting programs is most of the cost, so only one has a cluster. */
+const SHORT_RUNS = [
+  ['leveldb', ['1.20'], 6, /^kill |^cut syncer-cluster|^stall syncer-hub|^half-open client-hub/],
+  ['etcd', [], 3, /^kill (replica|etcd)|^stall replica-etcd/],
+] as const
 
-for (const [backEnd, only] of Object.entries(SHORT_RUNS)) {
+for (const [backEnd, releases, faults, only] of SHORT_RUNS) {
   t.test(`nothing is lost on ${backEnd}, with seed ${seed}`, { skip }, async (t) => {
-    const stage = await startStage(backEnd, ['1.20'])
+    const stage = await startStage(backEnd, [...releases])
     t.teardown(stage.stop)
     const { failure, violations, history, recoveries } = await runChaos(stage, { seed, only })
     t.equal(failure, undefined)
     t.strictSame(violations.slice(0, 5), [])
-    t.equal(recoveries.length, backEnd === 'etcd' ? 3 : 6)
-    t.ok(history.operations.some(({ outcome }) => outcome.is === 'unknown'), 'the faults met requests in flight')
+    t.equal(recoveries.length, faults)
+    const outcomes = new Set(history.operations.map(({ outcome }) => outcome.is))
+    t.ok(outcomes.has('written') && outcomes.has('unknown'), 'the faults met requests in flight')
   })
 }

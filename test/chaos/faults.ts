@@ -36,18 +36,30 @@ const wireFaults = (link: string, weight: number, bundles: Wire[][]): Fault[] =>
 export function faultsOf({ hubs, members, sites }: Stage): Fault[] {
   const each = <T>(parts: T[], wiresOf: (part: T) => Wire | Wire[]) => parts.map((part) => [wiresOf(part)].flat())
   const common: Fault[] = [
-    { name: 'kill syncer', weight: 10, strike: killOneOf(sites.map(({ syncer }) => syncer)) },
+    { name: 'kill syncer', weight: 6, strike: killOneOf(sites.map(({ syncer }) => syncer)) },
     {
       name: 'kill kube-apiserver',
-      weight: 4,
+      weight: 3,
       strike(random) {
         const restarted = random.pick(sites).cluster.restart()
         return () => restarted
       },
     },
-    ...wireFaults('client-hub', 5, each(hubs, (hub) => hub.fromClients)),
-    ...wireFaults('syncer-hub', 6, each(sites, (site) => site.toHub)),
-    ...wireFaults('syncer-cluster', 5, each(sites, (site) => site.toCluster)),
+    ...wireFaults(
+      'client-hub',
+      5,
+      each(hubs, (hub) => hub.fromClients),
+    ),
+    ...wireFaults(
+      'syncer-hub',
+      6,
+      each(sites, (site) => site.toHub),
+    ),
+    ...wireFaults(
+      'syncer-cluster',
+      5,
+      each(sites, (site) => site.toCluster),
+    ),
   ]
   if (members.length === 0) return [{ name: 'kill hub', weight: 35, strike: killOneOf(hubs) }, ...common]
   const toEtcd = each(hubs, (hub) => hub.toEtcd)

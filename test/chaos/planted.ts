@@ -26,7 +26,7 @@ export const planted: Record<string, { breaks: Violation['rule']; plant: Plant }
     breaks: 'lost write',
     plant: (store, isDue) => ({
       put: async (key, value, ...rest) =>
-        isDue(key) ? { key, value, revision: (await store.revision()) + 1 } : store.put(key, value, ...rest),
+        isDue(key) ? { key, value, revision: await store.revision() } : store.put(key, value, ...rest),
     }),
   },
   'refuses a write that it keeps': {
@@ -49,7 +49,10 @@ export const planted: Record<string, { breaks: Violation['rule']; plant: Plant }
     }),
   },
   'skips a change in a watch': { breaks: 'watch gap', plant: inWatches((it, isDue) => (isDue ? [] : [it])) },
-  'repeats a change in a watch': { breaks: 'watch duplicate', plant: inWatches((it, isDue) => (isDue ? [it, it] : [it])) },
+  'repeats a change in a watch': {
+    breaks: 'watch duplicate',
+    plant: inWatches((it, isDue) => (isDue ? [it, it] : [it])),
+  },
   'swaps two changes in a watch': {
     breaks: 'watch order',
     plant: inWatches((it, isDue, aside) => (isDue ? (aside.push(it), []) : [it, ...aside.splice(0)])),

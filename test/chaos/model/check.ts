@@ -63,7 +63,8 @@ function explain(operations: Operation[], ledger: Ledger, report: Report): Map<O
     const { outcome } = operation
     if (outcome.is !== 'written') continue
     const change = made.get(operation)
-    if (!change || (outcome.revision ?? change.revision) !== change.revision) report('lost write', { operation, change })
+    if (!change || (outcome.revision ?? change.revision) !== change.revision)
+      report('lost write', { operation, change })
   }
   return made
 }

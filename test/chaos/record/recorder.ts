@@ -7,9 +7,9 @@ import type { Random } from '../random.js'
 import { chooseRequest, KEYS, perform } from './client.js'
 import { doorTo, versionOf } from './door.js'
 
-const CLIENTS = 4
+export const CLIENTS = 4
 const COLLECTION = '/api/v1/namespaces/default/configmaps'
-const RUSH_MS = 200
+const RUSH_MS = 100
 
 export type Recorder = Awaited<ReturnType<typeof startRecorder>>
 
@@ -18,7 +18,9 @@ export async function startRecorder(endpoints: Endpoint[], random: Random) {
   const doors = endpoints.map((endpoint) => doorTo(endpoint, COLLECTION))
   const history: History = { operations: [], streams: [] }
   const lastSeen = new Map<string, number>()
-  let [tick, rushUntil] = [0, 0]
+  let tick = 0
+  /** Aborted during a rush. */
+  let calm = new AbortController()
   let [isAsking, isWatching] = [true, true]
 
   async function record(request: Request, random: Random) {
@@ -36,8 +38,9 @@ export async function startRecorder(endpoints: Endpoint[], random: Random) {
     const own = random.fork(name)
     for (let turn = 0; isAsking; turn++) {
       const { is } = await record(chooseRequest(own, `${name}/${turn}`, lastSeen), own)
-      const pauseMs = own.between(0, RUSH_MS)
-      if (performance.now() > rushUntil || is === 'unknown' || is === 'refused') await sleep(pauseMs)
+      const pauseMs = own.between(0, 800)
+      if (is === 'unknown' || is === 'refused') await sleep(pauseMs / 4)
+      else if (!calm.signal.aborted) await sleep(pauseMs, undefined, { signal: calm.signal }).catch(() => {})
     }
   }
 
@@ -97,7 +100,8 @@ export async function startRecorder(endpoints: Endpoint[], random: Random) {
     history,
     /** Resolves while the clients go as fast as they can, so that a fault meets writes in flight. */
     async rush() {
-      rushUntil = performance.now() + RUSH_MS + 100
+      if (!calm.signal.aborted) setTimeout(() => (calm = new AbortController()), RUSH_MS + 50)
+      calm.abort()
       await sleep(RUSH_MS)
     },
     /** Resolves once a write that is sent from now on has been acknowledged. */
@@ -110,7 +114,12 @@ export async function startRecorder(endpoints: Endpoint[], random: Random) {
     async finish() {
       isAsking = false
       await Promise.all(clients)
-      const last = await listedRevision(random.fork('last'))
+      let last = await listedRevision(random.fork('last'))
+      // One of these reaches every watcher, which spares waiting for bookmarks.
+      for (const verb of ['create', 'patch'] as const) {
+        const outcome = await record({ verb, key: KEYS[0], value: verb }, random)
+        if (outcome.is === 'written') last = Math.max(last, outcome.revision)
+      }
       await eventually('the watchers have caught up', () => [...open].every(({ reached }) => reached >= last))
       await stop()
     },

@@ -13,7 +13,7 @@ import { succeeded } from '../../support/synced-pair.js'
 import { startWire } from './wire.js'
 
 /** As they come, a syncer would need up to 35 s to get over each half-open watch. */
-const TIMINGS = { watchMs: 3000, graceMs: 1000, soundMs: 500, maxRetryMs: 500, maxAttemptMs: 1000 }
+const TIMINGS = { watchMs: 6000, graceMs: 1000, soundMs: 500, maxRetryMs: 500, maxAttemptMs: 1000 }
 const HASTE = `import { defaultTimings } from '${pathToFileURL(nodeArguments('syncer/timings').at(-1)).href}'
 Object.assign(defaultTimings, ${JSON.stringify(TIMINGS)})`
 
