@@ -20,6 +20,8 @@ export class Crew {
   #settled: Promise<void> = Promise.resolve()
   #isStarted = false
   #dropped = 0
+  /** The count of dropped keys at which a replica that stands by starts afresh. */
+  #renewAt = Infinity
 
   constructor(
     private readonly controllers: readonly Controller[],
@@ -64,7 +66,8 @@ export class Crew {
     const store = this.#store
     const registry = !store || store === this.registry.store ? this.registry : { ...this.registry, store }
     this.#dropped = 0
-    const onDropped = () => ++this.#dropped === MOST_DROPPED_KEYS && !this.#store && this.assume()
+    this.#renewAt = Infinity
+    const onDropped = () => ++this.#dropped === this.#renewAt && !this.#store && this.assume()
     const outcomes = await Promise.allSettled(
       this.controllers.map(async (controller) => {
         const old = this.#contexts.get(controller)
@@ -78,5 +81,7 @@ export class Crew {
       }),
     )
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
+    // A start drops keys for all that is stored, so a larger store must wait for more changes.
+    this.#renewAt = 2 * this.#dropped + MOST_DROPPED_KEYS
   }
 }

@@ -5,10 +5,12 @@ import { join } from 'node:path'
 import type { Test } from 'tap'
 import { anything, crdOf, versionOf } from '../support/crds.js'
 import { eventually } from '../support/eventually.js'
+import { bindWidgets, exportWidgets, pathOf, widgetSchema, widgetsOf } from '../support/exports.js'
 import { startTestHub, type TestHub } from '../support/hub.js'
 import { scratchDir } from '../support/process.js'
 import { requesterFor } from '../support/requester.js'
 import { account, grant, must } from '../support/users.js'
+import { standingBy } from './crew.js'
 import { newPrefix, openFor } from './open.js'
 import { startWire } from './wire.js'
 
@@ -67,6 +69,31 @@ export async function hubCases(t: Test, url: string): Promise<void> {
     await eventually('the CRD', async () => (await leader.request('GET', widgets)).code === 200)
     t.equal((await follower.request('GET', widgets)).code, 200)
   })
+
+  t.test('it also knows at once what is bound, and how far a provider reaches', async (t) => {
+    const [provider, consumer] = [await leader.workspace(), await leader.workspace()]
+    const claim = { resource: 'configmaps', verbs: ['get'] }
+    const { status } = await exportWidgets(provider.request, widgetSchema('example.com'), { permissionClaims: [claim] })
+    const endpoint = `${new URL(status.virtualWorkspaces[0].url).pathname}/clusters/${consumer.id}`
+    const widgets = widgetsOf(consumer.request, 'example.com')
+    const paths = [`/clusters/${consumer.path}${widgets.path}`, endpoint + widgets.path, `${endpoint}${CONFIG_MAPS}/a`]
+    const codes = () => Promise.all(paths.map(async (path) => (await follower.request('GET', path)).code))
+    await must(consumer.request, 'POST', CONFIG_MAPS, named('a'))
+    wireOf(follower).delayMs = 40
+    t.teardown(() => void (wireOf(follower).delayMs = 0))
+    t.strictSame(await codes(), [404, 403, 403])
+
+    const permissionClaims = [{ ...claim, state: 'Accepted', selector: { matchAll: true } }]
+    await bindWidgets(consumer.request, provider.path, { permissionClaims })
+    t.strictSame(await codes(), [200, 200, 200])
+    await must(consumer.request, 'PATCH', pathOf('APIBinding', 'widgets'), { spec: { permissionClaims: null } })
+    t.strictSame(await codes(), [200, 200, 403])
+    await must(consumer.request, 'DELETE', pathOf('APIBinding', 'widgets'))
+    await widgets.untilUnserved()
+    t.strictSame(await codes(), [404, 403, 403])
+  })
+
+  t.test('a replica that stands by reads a large store once', standingBy)
 
   t.test('a paged list and a watch go on at the other replica', async (t) => {
     const { path } = await leader.workspace()
