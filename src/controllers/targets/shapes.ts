@@ -6,7 +6,7 @@ import type { Controller } from '../controller.js'
 export const shapeController = (shelf: ShapeShelf): Controller => ({
   name: 'shapes',
   async start(context) {
-    const workspaces = context.queue<string>((cluster) => shelf.collect(cluster))
+    const workspaces = context.queue<string>((cluster) => shelf.collect(cluster, context.client))
     await context.observe(syncTargetKind, ({ cluster, current, previous }) => {
       const kept = shapesOf(current?.object)
       if (!previous || shapesOf(previous.object).some((hash) => !kept.includes(hash))) workspaces.add(cluster)

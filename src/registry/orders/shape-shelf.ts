@@ -39,13 +39,14 @@ export class ShapeShelf {
     })
   }
 
-  async collect(cluster: string): Promise<void> {
+  /** `leader` is the controller's own client, which can no longer write once another replica leads. */
+  async collect(cluster: string, leader: LocalClient): Promise<void> {
     // What a running `add` leaves unused, it drops itself.
-    if ((await this.#unused(cluster)).length > 0) await this.#inTurn(cluster, () => this.#dropUnused(cluster))
+    if ((await this.#unused(cluster)).length > 0) await this.#inTurn(cluster, () => this.#dropUnused(cluster, leader))
   }
 
-  async #dropUnused(cluster: string): Promise<void> {
-    for (const address of await this.#unused(cluster)) await this.client.delete(clusterShapeKind, address)
+  async #dropUnused(cluster: string, client = this.client): Promise<void> {
+    for (const address of await this.#unused(cluster)) await client.delete(clusterShapeKind, address)
   }
 
   async #unused(cluster: string): Promise<Address[]> {
