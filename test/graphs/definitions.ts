@@ -105,6 +105,6 @@ export default {
     await graphs.definition('Active')
 
     await must(request, 'POST', DEFINITIONS, aDefinition([], { kind: 'ResourceGraphDefinition' }))
-    await graphs.definition('Inactive', /is already in use/, 'resourcegraphdefinition')
+    await graphs.definition('Inactive', /is served by the hub itself/, 'resourcegraphdefinition')
   },
 }

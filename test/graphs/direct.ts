@@ -1,5 +1,7 @@
 /** Another workspace of the same hub stands for the cluster. */
-import { isAllowedHost } from '../../src/controllers/graphs/sites/kubeconfig.js'
+import { CliCommand } from '../../src/cli/cli-command.js'
+import { guardsOf, withGuardOptions } from '../../src/cli/hub-flags.js'
+import { isAllowedHost, readAccess } from '../../src/controllers/graphs/sites/kubeconfig.js'
 import { eventually } from '../support/eventually.js'
 import { grant, must } from '../support/users.js'
 import { aDefinition, anApp, configMap, DEFINITIONS, external, graphsIn, kubeconfigFor } from './support.js'
@@ -33,6 +35,8 @@ export default {
       [kubeconfig({}, { 'certificate-authority': hub.kubeconfig }), /local file \(certificate-authority\)/],
       [kubeconfig({}, { server: `https://localhost:${hub.port}` }), /localhost:\d+, which .* --allow-cluster-host/],
       [kubeconfig({}, { server: `http://127.0.0.1:${hub.port}` }), /https:\/\/HOST/],
+      [kubeconfig({ as: 'bob' }), /a user to impersonate/],
+      [kubeconfig({ 'client-certificate-data': 'AAAA', 'client-key-data': 'AAAA' }), /cannot talk to/],
       ['token: [hush', /the kubeconfig is not YAML$/],
       ['[]', /no current context/],
       [kubeconfig({ token: 'wrong' }), /the cluster at 127.0.0.1:\d+: Unauthorized/],
@@ -43,13 +47,56 @@ export default {
     }
     await store(kubeconfig())
     await graphs.definition('Active')
+  },
 
-    const allows = (host) => isAllowedHost(new URL(`https://${host}`), ['*.a.test', 'B.test:443', '[::1]:1'])
+  async 'a host is allowed by flag, however a server is spelled'(t) {
+    function parse(...hosts) {
+      const command = withGuardOptions(new CliCommand('serve', undefined as never))
+      command.exitOverride().configureOutput({ writeErr() {} })
+      const args = hosts.map((host) => `--allow-cluster-host=${host}`)
+      return guardsOf(command.parse(args, { from: 'user' }).opts()).allowedClusterHosts
+    }
+    const patterns = ['*.a.test', 'B.test:443', '[::1]:1']
+    t.strictSame([parse(), parse(...patterns)], [undefined, patterns])
+    for (const text of ['', '*', '*.', '*a.test', 'https://a.test', 'a.test/x', 'a.test:', 'a.test:0', 'a,b', '::1']) {
+      t.throws(() => parse(text), /Expected HOST/, text)
+    }
+
+    const allows = (host) => isAllowedHost(new URL(`https://${host}`), patterns)
     t.strictSame(
       ['x.a.test:9', 'b.test', '[::1]:1'].filter((host) => !allows(host)),
       [],
     )
     t.strictSame(['a.test', 'xa.test', 'x.a.test.c.test', 'b.test:8', 'x.b.test', '[::1]'].filter(allows), [])
+
+    const serverOf = async (text) => (await readAccess(kubeconfigFor(text, '', {}), patterns)).server
+    for (const text of ['b.test@c.test', 'u:p@b.test', 'c.test#@b.test', 'c.test\\@b.test', 'c.test?.a.test']) {
+      await t.rejects(serverOf(`https://${text}`), /the kubeconfig (needs a server|names the host c.test)/, text)
+    }
+    t.equal(await serverOf('HTTPS://B.test:443/a/../k8s?x#y'), 'https://b.test/k8s')
+  },
+
+  async 'a change of Secret spares what both lead to, and a mistaken name is not held against an instance'(t, hub) {
+    const { graphs, there, kubeconfig, target } = await setUp(hub)
+    for (const name of ['old', 'new']) {
+      await graphs.create('secrets', { metadata: { name }, stringData: { kubeconfig: kubeconfig() } })
+    }
+    const schema = { spec: { secret: 'string', name: 'string' } }
+    await graphs.define([configMap('a', {}, {}, '${schema.spec.name}')], schema, {
+      target: target('${schema.spec.secret}'),
+    })
+    await graphs.create('apps', anApp({ secret: 'old', name: 'a/b' }))
+    await graphs.app('ERROR', /may not contain '\/'/)
+    await graphs.patch('apps/a', { spec: { name: 'data' } })
+    await graphs.app('ACTIVE')
+    const { uid } = (await there.get('configmaps/data')).metadata
+    await graphs.patch('apps/a', { spec: { secret: 'new' } })
+    await graphs.app('ACTIVE')
+    t.equal((await there.get('configmaps/data'))?.metadata.uid, uid)
+    await graphs.delete('secrets/old')
+    await graphs.delete('apps/a')
+    await graphs.untilGone('apps/a')
+    t.strictSame(await there.names('configmaps'), [])
   },
 
   async 'a direct cluster is written, watched and cleaned, and waited for while it refuses'(t, hub) {

@@ -1,4 +1,6 @@
+import { Redactor } from '../../src/controllers/graphs/instance/redactor.js'
 import { graphInventoryKind } from '../../src/registry/kinds/graphs/index.js'
+import { excerpt } from '../../src/runtime/excerpt.js'
 import { eventually } from '../support/eventually.js'
 import { restartableHub } from '../support/fleet.js'
 import { grant, must, WORKSPACES } from '../support/users.js'
@@ -150,14 +152,14 @@ export default {
       spec: { word: 'string' },
       status,
     })
-    const metadata = { name: 'in', namespace: 'default' }
+    const metadata = { name: 'in', namespace: 'default', labels: '${schema.metadata.labels}' }
     const template = { apiVersion: 'kro.run/v1', kind: 'Inner', metadata, spec: { word: '${schema.metadata.name}' } }
     const readyWhen = ['${inner.status.state == "ACTIVE"}']
     await graphs.define([{ id: 'inner', template, readyWhen }], {
       scope: 'Cluster',
       status: { word: '${inner.status.word}' },
     })
-    await must(request, 'POST', '/apis/kro.run/v1/apps', anApp())
+    await must(request, 'POST', '/apis/kro.run/v1/apps', { ...anApp(), metadata: { name: 'a', labels: { team: 'x' } } })
     await eventually('the word has come up', async () => {
       return (await must(request, 'GET', '/apis/kro.run/v1/apps/a')).status.word === 'a!'
     })
@@ -172,9 +174,24 @@ export default {
         ['Said', 'True', 'a!'],
       ],
     )
+    const { labels, managedFields } = (await graphs.get('inners/in')).metadata
+    t.match(labels, { team: 'x', 'kro.run/resource-graph-definition-name': 'inner' })
+    const applied = managedFields.find(({ manager }) => manager === 'kro.run/applyset')
+    t.notMatch(
+      JSON.stringify(applied),
+      /definition-name|applyset.kubernetes.io\/id/,
+      'the outer one claims no mark of the inner',
+    )
     const workspace = `${WORKSPACES}/${path.split(':')[1]}`
     await must(hub.request, 'DELETE', workspace)
     await eventually('the workspace is gone', async () => (await hub.request('GET', workspace)).code === 404)
+  },
+
+  async 'a message shows no part of a long value that an error has cut'(t) {
+    const [redactor, key] = [new Redactor(), 'hush'.repeat(5000)]
+    redactor.note({ apiVersion: 'v1', kind: 'Secret', metadata: { name: 'a' }, data: { key: btoa(key) } })
+    t.equal(redactor.clean(`a: ${excerpt(`Invalid value: "${key}"`)}`), 'a: Invalid value: "...')
+    t.equal(redactor.clean('a: it fails'), 'a: it fails')
   },
 
   async "an instance may do only what its writer and its definition's writer both may"(t, hub) {

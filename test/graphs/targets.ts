@@ -1,4 +1,5 @@
 import { ANSWERS_PATH, digestOf } from '../../apis/cellplane/lookups.js'
+import { overrideFor } from '../../src/controllers/graphs/sites/fan-out.js'
 import { answerWith } from '../../syncer/lookups/answer.js'
 import { crdOf, versionOf } from '../support/crds.js'
 import { DATABASE_SPEC, databasesIn } from '../support/databases.js'
@@ -102,6 +103,18 @@ export default {
     await c.orderFor('Deployment', 'web', 'Delete')
   },
 
+  async 'differences that no Override could hold are refused before they are worked out'(t) {
+    const variants = (targets, fields) =>
+      Array.from({ length: targets }, (_, i) => {
+        const data = Object.fromEntries(Array.from({ length: fields }, (_, key) => [key, String(i)]))
+        return { target: `t${i}`, object: { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'a' }, data } }
+      })
+    t.equal(overrideFor(variants(251, 0)), undefined)
+    t.match(overrideFor(variants(2, 100)), { spec: { rules: [{ jsonPatch: { length: 100 } }] } })
+    t.throws(() => overrideFor(variants(2, 101)), /at most 100 fields/)
+    t.throws(() => overrideFor(variants(251, 1)), /at most 250 targets/)
+  },
+
   async 'a lookup takes an answer only from its own target, and to its own question'(t, hub) {
     const { workspace, graphs, a, c } = await setUp(t, hub)
     const there = external('there', 'ConfigMap', { name: 'facts' }, { target: { syncTarget: 'c' } })
@@ -171,8 +184,13 @@ export default {
       (await databases.canonicals.get('secrets')).items.map((it) => it.data),
       [data, { a: btoa('b') }],
     )
+    // Who may edit the ConfigMap does not get to choose which Secret the graph overwrites, and later deletes.
+    await graphs.patch('configmaps/plain', {
+      metadata: { annotations: { 'cellplane.dev/connection-secret': 'admin' } },
+    })
     await graphs.patch('secrets/admin', { stringData: { 'pass.word': 'two' } })
     await graphs.until('secrets/conn', (it) => it.data.password === btoa('two'))
+    t.strictSame((await graphs.get('secrets/admin')).data, { 'pass.word': btoa('two') })
     await graphs.delete('apps/a')
     await databases.canonicals.until('secrets', ({ items }) => items.length === 0)
     await graphs.until('secrets', ({ items }) => items.length === 1)

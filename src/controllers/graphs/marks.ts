@@ -2,8 +2,9 @@
 import { createHash } from 'node:crypto'
 import { digestOf } from '../../../apis/cellplane/lookups.js'
 import type { GraphDefinition } from '../../../apis/kro/definition.js'
-import { KRO, labels } from '../../../apis/kro/names.js'
+import { isReservedKey, KRO, labels } from '../../../apis/kro/names.js'
 import { splitApiVersion, type KubeObject, type Labels } from '../../../apis/meta.js'
+import { AUTHOR_ANNOTATION } from '../../registry/authorship.js'
 
 /** A name can be longer than a label's value. */
 export const asLabel = (name: string): string =>
@@ -16,6 +17,12 @@ export const definitionLabels = ({ metadata: { name, uid = '' } }: GraphDefiniti
   [labels.definitionName]: asLabel(name),
   [labels.definitionUID]: uid,
 })
+
+/** A template may copy all of its instance's marks. An inner instance would fight its outer one over these for ever. */
+export const withoutOurMarks = (marks: Labels): Labels =>
+  Object.fromEntries(
+    Object.entries(marks).filter(([key]) => !isReservedKey(key) && key !== labels.setId && key !== AUTHOR_ANNOTATION),
+  )
 
 export function setIdOf({ apiVersion, kind, metadata: { name, namespace = '' } }: KubeObject): string {
   const text = [name, namespace, kind, splitApiVersion(apiVersion).group].join('.')

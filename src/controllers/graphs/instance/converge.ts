@@ -12,13 +12,14 @@ import { walk, type Outcome } from './walk.js'
 /** Puts the members of a resource that the definition no longer has before all others. */
 const REMOVED_FIRST = 1_000_000
 
-async function prune({ reach, instance, inventory, graph, wanted, chosen }: Pass): Promise<Holdup | undefined> {
+async function prune(pass: Pass): Promise<Holdup | undefined> {
+  const { inventory, graph, wanted, chosen } = pass
   for (const key of inventory.choices.keys()) if (!chosen.has(key)) inventory.choices.delete(key)
   const unwanted = inventory.members
     .filter((member) => !wanted.has(identityOf(member)))
     .map((member) => (graph.levels.has(member.id) ? member : { ...member, order: member.order + REMOVED_FIRST }))
   await inventory.save()
-  return removeMembers(reach, instance, inventory, unwanted)
+  return removeMembers(pass, unwanted)
 }
 
 function summarize({ redactor }: Pass, outcomes: Outcome[], holdup?: Holdup, failure?: string): Report {

@@ -54,15 +54,14 @@ export async function publishDetails(pass: Pass, node: GraphNode, item: Item): P
 
   const isOnHub = item.site === hub
   const kind = isOnHub && node.template ? (await hub.apiOf(object)).kind : undefined
-  const asked = askedName(object)
-  const name = String(reference?.name ?? asked ?? `${object.metadata.name}-cd`)
+  const name = String(reference?.name ?? item.asked ?? `${object.metadata.name}-cd`)
   const [first, second] = isOnHub ? [object, instance] : [instance, object]
   const namespace = first.metadata.namespace ?? second.metadata.namespace
   if (!namespace)
     throw new GraphError('connection details need a namespace, which neither the resource nor the instance has')
   const secret = { apiVersion: 'v1', kind: 'Secret', metadata: { name, namespace }, data }
 
-  if (kind?.custom && kind.namespaced && name === asked) {
+  if (kind?.custom && kind.namespaced && name === askedName(object)) {
     // The object asks for this Secret itself, so the hub keeps its copy.
     await reach.author.require('create', storageApi(secretKind), secret.metadata)
     pass.claim(id, `details ${namespace}/${name}`, labelOf(secret))

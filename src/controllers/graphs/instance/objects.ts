@@ -1,5 +1,5 @@
 /** Reads and writes the objects of one resource. */
-import { pointAtCanonical } from '../../../../apis/cellplane/connections.js'
+import { askedName, pointAtCanonical } from '../../../../apis/cellplane/connections.js'
 import { annotations } from '../../../../apis/cellplane/names.js'
 import { overrides as overrideType } from '../../../../apis/cellplane/override.js'
 import { labels } from '../../../../apis/kro/names.js'
@@ -12,6 +12,7 @@ import type { Bindings } from '../compile/expression.js'
 import { QUERY, type GraphNode, type ObjectType, type Query } from '../compile/resource.js'
 import type { Template } from '../compile/template.js'
 import { describeFaults, GraphError, Pending } from '../faults.js'
+import { withoutOurMarks } from '../marks.js'
 import { copyOn, type Copy } from '../sites/copies.js'
 import { asVariant, overrideFor, overrideNameOf } from '../sites/fan-out.js'
 import { inBatches } from './batches.js'
@@ -23,6 +24,8 @@ import { removeMembers } from './removal.js'
 /** One object of a resource, as its place has it. */
 export interface Item extends Place, Pick<Copy, 'object' | 'lack'> {
   bindings: Bindings
+  /** The Secret that its template asks for. What the live object asks for, others may have written. */
+  asked?: string
 }
 
 type Group = [Item, ...Item[]]
@@ -73,11 +76,13 @@ async function render(pass: Pass, node: GraphNode, template: Template<KubeObject
   const object = clone(await template.render(bindings))
   const { metadata } = object
   const place = await pass.placeOf(await node.target?.render(bindings), textOf(metadata.namespace, 'namespace'))
+  metadata.labels &&= withoutOurMarks(metadata.labels)
+  metadata.annotations &&= withoutOurMarks(metadata.annotations)
   metadata.name = nameOf(metadata.name)
   metadata.namespace = await namespaceFor(pass, place, node.type, metadata.namespace)
   const kind = place.site === pass.hub ? (await pass.hub.apiOf(node.type)).kind : undefined
   if (kind?.custom && kind.namespaced) pointAtCanonical(object, ownerOf(kind, metadata))
-  return { ...place, object, bindings }
+  return { ...place, object, bindings, asked: askedName(object) }
 }
 
 /** Those that are one object on the hub, each for a target of its own, come together. */
@@ -108,9 +113,13 @@ function planGroup(group: Group, collection: Record<string, string>) {
 }
 
 /** It cannot wait for pruning, which waits for the delivery that it would spoil. */
-async function dropOverride({ reach, instance, inventory }: Pass, object: KubeObject): Promise<void> {
-  const stale = inventory.find({ ...overrideType, namespace: object.metadata.namespace, name: overrideNameOf(object) })
-  if (stale) await removeMembers(reach, instance, inventory, [stale])
+async function dropOverride(pass: Pass, object: KubeObject): Promise<void> {
+  const stale = pass.inventory.find({
+    ...overrideType,
+    namespace: object.metadata.namespace,
+    name: overrideNameOf(object),
+  })
+  if (stale) await removeMembers(pass, [stale])
 }
 
 /** Gives an item for each of `rounds`, in their order. */

@@ -11,6 +11,7 @@ import { choosableIn, chooseTarget } from '../sites/choose.js'
 import { openCluster, secretOf } from '../sites/direct.js'
 import { HubSite } from '../sites/hub.js'
 import type { Reach, Site } from '../sites/site.js'
+import { inBatches } from './batches.js'
 import { identityOf, type Inventory } from './inventory.js'
 import { Redactor } from './redactor.js'
 
@@ -32,6 +33,8 @@ export class Pass {
   readonly redactor = new Redactor()
   /** By identity, the id of the resource that wants the object. */
   readonly wanted = new Map<string, string>()
+  /** The UIDs of what it has written. */
+  readonly written = new Set<string | undefined>()
   /** The keys of the inventory's choices that are still in use. */
   readonly chosen = new Set<string>()
   readonly #shared = new Map<string, Promise<unknown>>()
@@ -83,14 +86,14 @@ export class Pass {
   }
 
   /** Must come before `write`. An object that `outlasts` is deleted after the resource's others. */
-  enrol(id: string, objects: readonly { site: Site; object: KubeObject; outlasts?: boolean }[]): Promise<void> {
-    const members = objects.map(({ site, object, outlasts = false }): Member => {
+  async enrol(id: string, objects: readonly { site: Site; object: KubeObject; outlasts?: boolean }[]): Promise<void> {
+    const entries = objects.map(({ site, object, outlasts = false }) => {
       const {
         apiVersion,
         kind,
         metadata: { namespace, name },
       } = object
-      const member = {
+      const member: Member = {
         id,
         apiVersion,
         kind,
@@ -100,9 +103,12 @@ export class Pass {
         ...site.mark,
       }
       this.claim(id, identityOf(member), labelOf(object))
-      return member
+      return { site, member }
     })
-    return this.inventory.add(members)
+    // A member that its cluster refuses to show could never be seen to be gone.
+    const untried = entries.filter(({ member }) => member.kubeconfig && !this.inventory.find(member))
+    await inBatches(untried, ({ site, member }) => site.find(member))
+    await this.inventory.add(entries.map(({ member }) => member))
   }
 
   async write(id: string, site: Site, object: KubeObject): Promise<KubeObject> {
@@ -127,6 +133,7 @@ export class Pass {
     }
     const applied = await site.apply({ ...object, metadata: marked }, existing)
     this.redactor.note(applied)
+    this.written.add(applied.metadata.uid)
     return applied
   }
 

@@ -59,7 +59,7 @@ async function finalize(subject: Subject, holdings: Holdings | undefined): Promi
   if (!instance.metadata.finalizers?.includes(INSTANCE_FINALIZER)) return false
   const inventory = holdings && new Inventory(client, holdings)
   const reach = reachOf(subject, authorOf(instance))
-  const holdup = inventory && (await removeMembers(reach, instance, inventory, inventory.members))
+  const holdup = inventory && (await removeMembers({ reach, instance, inventory }, inventory.members))
   if (holdup) await publish(subject, deleting(excerpt(holdup.message)))
   else await client.removeFinalizer(kind, addressOf(cluster, instance), INSTANCE_FINALIZER)
   return holdup?.mayMend ?? false

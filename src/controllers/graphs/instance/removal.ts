@@ -19,6 +19,14 @@ export interface Holdup {
   mayMend: boolean
 }
 
+interface Holder {
+  reach: Reach
+  instance: KubeObject
+  inventory: Inventory
+  /** The UIDs of objects that stay. Two Secrets can lead to one cluster, and so two members to one object. */
+  written?: ReadonlySet<string | undefined>
+}
+
 /** Its kubeconfig went with the instance's namespace, which must not wait for what can never come back. */
 async function isOutOfReach({ client, cluster, attention }: Reach, instance: KubeObject, { kubeconfig }: Member) {
   if (!kubeconfig) return false
@@ -31,7 +39,7 @@ async function isOutOfReach({ client, cluster, attention }: Reach, instance: Kub
 }
 
 /** Goes in waves, the highest order first, and starts one only when the last is gone. Undefined once all are. */
-export async function removeMembers(reach: Reach, instance: KubeObject, inventory: Inventory, members: Member[]) {
+export async function removeMembers({ reach, instance, inventory, written }: Holder, members: Member[]) {
   const sites = new Map<string, Promise<Site> | Site>()
   function siteOf({ kubeconfig, isCanonical }: Member) {
     const key = canonicalJson([kubeconfig, isCanonical])
@@ -48,7 +56,8 @@ export async function removeMembers(reach: Reach, instance: KubeObject, inventor
     const { apiVersion, kind, namespace, name } = member
     const findOurs = async () => {
       const found = await site.find({ apiVersion, kind, namespace, name })
-      return found?.metadata.labels?.[labels.instanceUID] === instance.metadata.uid ? found : undefined
+      const isOurs = found?.metadata.labels?.[labels.instanceUID] === instance.metadata.uid
+      return isOurs && !written?.has(found?.metadata.uid) ? found : undefined
     }
     const existing = await findOurs()
     if (existing && !existing.metadata.deletionTimestamp) await site.delete(existing)

@@ -3,38 +3,39 @@ import { digestOf } from '../../../../apis/cellplane/lookups.js'
 import { overrides, type OverrideRule } from '../../../../apis/cellplane/override.js'
 import type { KubeObject } from '../../../../apis/meta.js'
 import { getOwn, isObject, jsonEqual, type JsonObject } from '../../../runtime/json.js'
+import { GraphError } from '../faults.js'
 
 type Operations = NonNullable<OverrideRule['jsonPatch']>
+
+/** What an Override can hold. Known before it is made, because its size is the product of the two. */
+const MOST_TARGETS = 250
+const MOST_FIELDS = 100
 
 const escaped = (key: string) => key.replaceAll('~', '~0').replaceAll('/', '~1')
 
 /** For each of the values, what turns any of them into it. So the order of two writes on the hub does not matter. */
 function differences(values: readonly unknown[], path: string, op: 'add' | 'replace'): Operations[] {
   const [first] = values
-  const together = (parts: Operations[][]) => values.map((_, i) => parts.flatMap((part) => part[i] ?? []))
+  function together<K>(keys: readonly K[], under: (key: K) => Operations[]): Operations[] {
+    const all = values.map((): Operations => [])
+    for (const key of keys) {
+      for (const [i, part] of under(key).entries()) {
+        if ((all[i]?.push(...part) ?? 0) <= MOST_FIELDS) continue
+        throw new GraphError(`objects of one name may differ in at most ${MOST_FIELDS} fields`)
+      }
+    }
+    return all
+  }
   if (values.every((value) => jsonEqual(value, first))) return values.map(() => [])
+  if (values.length > MOST_TARGETS) throw new GraphError(`one name may differ on at most ${MOST_TARGETS} targets`)
   if (values.every(isObject)) {
     const keys = [...new Set(values.flatMap(Object.keys))].sort()
-    return together(
-      keys.map((key) =>
-        differences(
-          values.map((it) => getOwn(it, key)),
-          `${path}/${escaped(key)}`,
-          'add',
-        ),
-      ),
-    )
+    const at = (key: string) => values.map((it) => getOwn(it, key))
+    return together(keys, (key) => differences(at(key), `${path}/${escaped(key)}`, 'add'))
   }
   if (Array.isArray(first) && values.every((it): it is unknown[] => Array.isArray(it) && it.length === first.length)) {
-    return together(
-      first.map((_, i) =>
-        differences(
-          values.map((it) => it[i]),
-          `${path}/${i}`,
-          'replace',
-        ),
-      ),
-    )
+    const at = (i: number) => values.map((it) => it[i])
+    return together([...first.keys()], (i) => differences(at(i), `${path}/${i}`, 'replace'))
   }
   // A field can be removed only where it is.
   const removal: Operations = [
