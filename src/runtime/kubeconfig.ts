@@ -3,8 +3,10 @@ import { mkdir, open, rename, rm } from 'node:fs/promises'
 import { dirname } from 'node:path'
 
 export interface KubeconfigContent {
-  /** Of its one cluster, user and context. */
+  /** Of its one cluster, and of its user and context unless they have their own. */
   name: string
+  userName?: string
+  contextName?: string
   server: string
   /** As PEM, like a user's certificate and key. */
   certificateAuthority: string
@@ -16,26 +18,27 @@ const quoted = (text: string): string => JSON.stringify(text)
 const encoded = (pem: string): string => quoted(Buffer.from(pem).toString('base64'))
 
 /** A kubeconfig that refers to no other file. */
-export function kubeconfigText({ name, server, certificateAuthority, user }: KubeconfigContent): string {
+export function kubeconfigText(content: KubeconfigContent): string {
+  const { name, userName = name, contextName = name, server, certificateAuthority, user } = content
   const credentials =
     'token' in user
       ? [`token: ${quoted(user.token)}`]
       : [`client-certificate-data: ${encoded(user.certificate)}`, `client-key-data: ${encoded(user.key)}`]
   return `apiVersion: v1
 kind: Config
-current-context: ${quoted(name)}
+current-context: ${quoted(contextName)}
 clusters:
   - name: ${quoted(name)}
     cluster:
       server: ${quoted(server)}
       certificate-authority-data: ${encoded(certificateAuthority)}
 contexts:
-  - name: ${quoted(name)}
+  - name: ${quoted(contextName)}
     context:
       cluster: ${quoted(name)}
-      user: ${quoted(name)}
+      user: ${quoted(userName)}
 users:
-  - name: ${quoted(name)}
+  - name: ${quoted(userName)}
     user:
       ${credentials.join('\n      ')}
 `
