@@ -211,6 +211,23 @@ export const managementCases = {
     t.equal(metadata.annotations['cellplane.dev/has-classifiers'], undefined, 'the syncer is asked nothing')
   },
 
+  async "only who may have all that a target is delivered can select its cluster's Secrets"(t, hub) {
+    const workspace = await hub.workspace()
+    const { addTarget, report } = classifying(workspace)
+    await addTarget('a')
+    await grant(workspace.request, 'ann', [WRITES_CLASSIFIERS, rule('workload.kcp.io', 'synctargets', ['patch'])])
+    for (const kind of ['Secret', 'Node']) {
+      const more = { deployedResourceConstraint: { resourceSelectors: [core(kind)] } }
+      await must(hub.as('ann', workspace.path), 'POST', CLASSIFIERS, aClassifier(kind.toLowerCase(), ON, more))
+    }
+    const { status } = await report(CLASSIFIERS, 'secret', 'a')
+    t.match(status.failureMessage, /User "ann" cannot sync resource "synctargets"/)
+    t.equal(status.hash, undefined, 'the syncer is not asked')
+    t.ok((await report(CLASSIFIERS, 'node', 'a')).status.hash)
+    await grant(workspace.request, 'ann', [rule('workload.kcp.io', 'synctargets', ['sync'])])
+    await report(CLASSIFIERS, 'secret', 'a', ({ status }) => status.hash)
+  },
+
   async 'bad classifiers are refused, with the place'(t, hub) {
     const { request } = await hub.workspace()
     const selecting = (selector) =>

@@ -49,7 +49,14 @@ export const classifierController: Controller = {
     }
     // A hub that has never had a classifier does not look at every write.
     let following: Promise<void> | undefined
-    const followWrites = () => (following ??= context.observeEverything((_change, key) => noteWrite(key)))
+    const followWrites = () =>
+      (following ??= context
+        .observeEverything((_change, key) => noteWrite(key))
+        .catch((error: unknown) => {
+          // The store may be away just now.
+          following = undefined
+          throw error
+        }))
     const verdicts = new Verdicts(context, { beforeReading: followWrites, onVerdict: (it) => workspaces.add(it) })
 
     await context.observe(managementClassifierKind, ({ cluster, name, current }) => {

@@ -1,13 +1,13 @@
 /** Where a classifier of either kind stands with each target, and what its status says of that. */
 import { labels } from '../../../apis/cellplane/names.js'
 import { reportLabels, type AnyClassifier, type Classifier } from '../../../apis/lib/classifier.js'
-import type { ClassifierReport, ManagementClusterClassifier } from '../../../apis/lib/classifier.js'
+import type { ClassifierReport, ManagementClusterClassifier, ResourceSelector } from '../../../apis/lib/classifier.js'
 import { findingIn } from '../../../apis/lib/questions.js'
 import type { SyncTarget } from '../../../apis/workload/sync-target.js'
 import { selectsSecrets } from '../../runtime/resource-selectors.js'
 import { isEmpty, type Bid, type Claims, type Wants } from './claims.js'
 import type { Verdict } from './evaluate.js'
-import { hashOf, looksInside, progressOf } from './questions.js'
+import { hashOf, progressOf } from './questions.js'
 import { blankReport, classifierReportName, managementReportName, type Report } from './reports.js'
 import type { Needs } from './rights.js'
 
@@ -42,9 +42,11 @@ const wantsOf = ({ spec }: AnyClassifier): Wants => ({
   cells: new Map(Object.entries(spec.classifierCells ?? {})),
 })
 
-const needsOf = (wants: Wants, held: Claims, readsCluster = false): Needs => ({
-  wholeTarget: readsCluster || wants.labels.size + held.labels.length > 0,
+/** `inside` are its selectors of objects in the cluster. */
+const needsOf = (wants: Wants, held: Claims, inside?: ResourceSelector[]): Needs => ({
+  wholeTarget: inside !== undefined || wants.labels.size + held.labels.length > 0,
   cellTypes: [...wants.cells.keys(), ...held.cells.map(({ key }) => key)],
+  secrets: inside?.some(selectsSecrets) ?? false,
 })
 
 const bidOf = (wants: Wants, match: boolean | undefined, refusal: string | undefined): Bid =>
@@ -107,7 +109,7 @@ export function clusterContender(classifier: Classifier, reports: ReadonlyMap<st
   return {
     classifier,
     id,
-    needs: (held) => needsOf(wants, held, looksInside(classifier)),
+    needs: (held) => needsOf(wants, held, classifier.spec.deployedResourceConstraint?.resourceSelectors),
     stanceOn(target, _held, refusal) {
       const { name, uid } = target.metadata
       const report = blankReport(classifierReportName(id, name), reportLabels.classifier, id, target)

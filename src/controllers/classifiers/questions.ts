@@ -16,12 +16,10 @@ import { errors } from '../../runtime/errors.js'
 import { canonicalJson, isObject } from '../../runtime/json.js'
 import { dnsSubdomainProblems } from '../../runtime/names.js'
 
-export const looksInside = ({ spec }: Classifier): boolean => spec.deployedResourceConstraint !== undefined
-
 /** Undefined for a Classifier that every target matches, about which no syncer is asked. */
 function constraintsOf(classifier: Classifier): Constraints | undefined {
   const { kubernetesVersionConstraints, deployedResourceConstraint } = classifier.spec
-  const isAsked = looksInside(classifier) || kubernetesVersionConstraints?.length
+  const isAsked = deployedResourceConstraint !== undefined || kubernetesVersionConstraints?.length
   return isAsked ? { kubernetesVersionConstraints, deployedResourceConstraint } : undefined
 }
 
