@@ -19,11 +19,11 @@ async function anRsaAuthority() {
   return { 'tls.crt': made.toString('pem'), 'tls.key': key }
 }
 
-async function twoTargets(t, workspace) {
+async function twoTargets(t, workspace, numberOfTargets: number | string = 'All') {
   const syncers = [await fakeSyncer(workspace, 'a'), await fakeSyncer(workspace, 'b')]
   for (const syncer of syncers) t.teardown(syncer.close)
   await Promise.all(syncers.map((syncer) => syncer.join()))
-  await must(workspace.request, 'POST', PLACEMENTS, aPlacement('all', { numberOfTargets: 'All' }))
+  await must(workspace.request, 'POST', PLACEMENTS, aPlacement('all', { numberOfTargets }))
   return Object.fromEntries(syncers.map((syncer) => [syncer.name, syncer]))
 }
 
@@ -104,6 +104,24 @@ export const dedicatedCases = {
       )
       await edge.confirm(order)
     }
+  },
+
+  async 'a mistyped target can be corrected, and a real one is final'(t, hub) {
+    const { workspace, ann } = await aTeam(hub)
+    const pin = (name) =>
+      ann.patch('nestedcontrolplanes/globex', { metadata: { annotations: { 'cellplane.dev/targets': name } } })
+    await ann.apply('nested-dedicated')
+    await pin('typo')
+    await twoTargets(t, workspace, 1)
+    const { status } = await ann.until('assignments/all', ({ status }) => status.targets.length > 0)
+    await ann.says('globex', 'Ready', 'NoTarget', /the target typo$/)
+    const [chosen, other] = status.targets[0] === 'a' ? ['a', 'b'] : ['b', 'a']
+    await pin(other)
+    await ann.says('globex', 'Ready', 'WaitingForComponent')
+    await pin(chosen)
+    await ann.delete('configmaps/globex-cluster-info')
+    await ann.until('configmaps/globex-cluster-info')
+    t.equal((await ann.get('secrets/globex-ca')).metadata.annotations['cellplane.dev/targets'], other)
   },
 
   async 'a CA that is already there is used, and stays'(t, hub) {

@@ -35,10 +35,17 @@ async function gather(site: Site): Promise<{ site: Site; layout: Layout }> {
   }
 }
 
-/** Chosen once: on another target etcd would start empty. */
-async function targetOf({ client, cluster, namespace, plane }: Site): Promise<string | undefined> {
-  const known = plane.status?.target ?? pinsOf(plane)?.[0]
-  return known ?? chosenTargets(await client.list(assignmentKind, { cluster, namespace }))[0]
+/**
+ * Chosen once: on another target etcd would start empty. One that is asked for counts as chosen only when the namespace
+ * has it, which the Secrets that name it bring about, so that a mistyped name can be corrected.
+ */
+async function targetOf({ client, cluster, namespace, plane }: Site): Promise<{ wanted?: string; target?: string }> {
+  const known = plane.status?.target
+  if (known) return { wanted: known, target: known }
+  const assignments = await client.list(assignmentKind, { cluster, namespace })
+  const wanted = pinsOf(plane)?.[0] ?? chosenTargets(assignments)[0]
+  const isAssigned = assignments.some(({ status }) => status.targetRefs.some(({ name }) => name === wanted))
+  return { wanted, target: isAssigned ? wanted : undefined }
 }
 
 async function certify(site: Site, layout: Layout, target: string | undefined) {
@@ -55,8 +62,9 @@ async function certify(site: Site, layout: Layout, target: string | undefined) {
 export async function runDedicated(start: Site): Promise<void> {
   const { site, layout } = await gather(start)
   const { client, cluster, namespace } = site
-  const target = (site.status.target = await targetOf(site))
-  const { authority, contents } = await certify(site, layout, target)
+  const { wanted, target } = await targetOf(site)
+  site.status.target = target
+  const { authority, contents } = await certify(site, layout, wanted)
   const endpoint = urlOf(layout.endpoint)
   await publish(site, endpoint, authority)
   Object.assign(site.status, {
@@ -66,7 +74,10 @@ export async function runDedicated(start: Site): Promise<void> {
     etcd: { addresses: etcdAddresses(layout) },
     apiserver: { serviceCidr: layout.serviceRanges.join() },
   })
-  if (!target) throw new Obstacle('NoTarget', `no Placement gives the namespace ${namespace} a target`)
+  if (!target) {
+    const lacking = wanted ? `the target ${wanted}` : 'a target'
+    throw new Obstacle('NoTarget', `no Placement gives the namespace ${namespace} ${lacking}`)
+  }
 
   let first: Obstacle | undefined
   let awaits: Obstacle | undefined
