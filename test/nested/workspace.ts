@@ -185,11 +185,31 @@ export const workspaceCases = {
       [chosen(assignment), assignment.status.rejected.map(({ reason }) => reason)],
       [first, ['NotNamed', 'NotNamed']],
     )
+    const widening = { metadata: { annotations: { 'cellplane.dev/targets': 'a,b,c' } } }
+    for (const path of ['inherited.one', 'inherited.one/status']) {
+      const { code, body } = await tenant.request('PATCH', `${PLACEMENTS}/${path}`, widening)
+      t.match([code, body.message], [403, /a copy of the parent's Placement one$/], `the tenant cannot widen ${path}`)
+    }
 
     const drain = { spec: { unschedulable: true, evictAfter: new Date().toISOString() } }
     await must(workspace.request, 'PATCH', `${TARGETS}/${first}`, drain)
     const second = chosen(await admin.until('assignments/one', (it) => (chosen(it) ?? first) !== first))
     await inside.until('assignments/inherited.one', (it) => chosen(it) === second)
+  },
+
+  async "it follows its authors' rights in the workspace that holds the targets"(t, hub) {
+    const [{ workspace, ann }, host] = await Promise.all([aTeam(hub), hub.workspace()])
+    await aTarget(t, host, 'edge')
+    await must(workspace.request, 'POST', PLACEMENTS, aPlacement('all', { locationWorkspace: host.path }))
+    await grant(workspace.request, 'ann', CREATE_WORKSPACES)
+    await ann.apply('nested')
+    await ann.until('assignments/all', ({ status }) => status.targets.length > 0)
+    await ann.ready('acme')
+    await ann.says('acme', 'WorkloadsPlaced', 'BindForbidden')
+    const binding = await grant(host.request, 'ann', example('nested-rights')[0].rules.slice(1))
+    t.ok(await ann.says('acme', 'WorkloadsPlaced', 'Placed', /is on edge$/))
+    await must(host.request, 'DELETE', binding)
+    t.ok(await ann.says('acme', 'WorkloadsPlaced', 'BindForbidden'))
   },
 
   async "it takes nothing that is another's"(t, hub) {

@@ -74,7 +74,12 @@ async function ownerOf(client: LocalClient, address: Address, plane: NestedContr
 }
 
 /** Gives the time at which to look again although nothing has changed, if any. */
-export async function reconcileControlPlane(client: LocalClient, issuer: Issuer, address: Address) {
+export async function reconcileControlPlane(
+  client: LocalClient,
+  issuer: Issuer,
+  address: Address,
+  consulting: (cluster: string) => void,
+) {
   const { cluster, namespace } = address
   const plane = await client.get(controlPlaneKind, address)
   if (!plane) return undefined
@@ -82,7 +87,8 @@ export async function reconcileControlPlane(client: LocalClient, issuer: Issuer,
   const owner = await ownerOf(client, address, plane)
   const author = authorsOf(client, cluster, owner ? [owner, plane] : [plane])
   // Neither a pause nor the loss of its Cluster may keep a workspace on targets that its namespace has left.
-  const placed = await followNamespace({ client, author, cluster, namespace }, workspaceNameOf(issuer, plane.metadata))
+  const parent = { client, author, cluster, namespace, consulting }
+  const placed = await followNamespace(parent, workspaceNameOf(issuer, plane.metadata))
   const found = { status: {}, conditions: placed ? [placed] : [] }
   if (!owner) {
     const obstacle = new Obstacle('WaitingForCluster', 'no Cluster has taken it as its spec.controlPlaneRef')

@@ -60,9 +60,15 @@ export const nestedController = (issuer: Issuer): Controller => ({
   async start(context) {
     const { client } = context
     const clusters = new Roster(context.queue((key) => reconcileCluster(client, addressAt(key))))
+    /** By control plane, the other workspaces whose targets its Placements use. */
+    const hosts = new Map<string, { key: Key; clusters: Set<string> }>()
     const planes: Roster = new Roster(
       context.queue(async (key) => {
-        const due = await reconcileControlPlane(client, issuer, addressAt(key))
+        const [id, clusters] = [key.join('/'), new Set<string>()]
+        hosts.delete(id)
+        const due = await reconcileControlPlane(client, issuer, addressAt(key), (host) => {
+          if (host !== key[0]) hosts.set(id, { key, clusters: clusters.add(host) })
+        })
         if (due !== undefined) planes.queue.addAfter(key, due - Date.now())
       }),
     )
@@ -71,7 +77,8 @@ export const nestedController = (issuer: Issuer): Controller => ({
     const children = new Map<string, Key>()
 
     await context.observeEverything((_change, key) => {
-      const { cluster, namespace, resource, name } = key
+      const { cluster, group, namespace, resource, name } = key
+      if (group === RBAC_GROUP) for (const it of hosts.values()) if (it.clusters.has(cluster)) planes.queue.add(it.key)
       const parent = children.get(cluster)
       if (parent && (resource === 'placements' || name === ADMIN)) planes.queue.add(parent)
       if (clusters.has(cluster) && bearsOnCluster(key)) clusters.wake(cluster, namespace)

@@ -2,6 +2,7 @@ import { createHmac } from 'node:crypto'
 import { createAuthority, issueCertificate, renewalOf } from '../../auth/pki/index.js'
 import { nestedController } from '../../controllers/nested/index.js'
 import type { Issuer } from '../../controllers/nested/issuer.js'
+import { keepInherited } from '../../controllers/nested/workspace/placements.js'
 import { clusterKind, nestedClusterKind } from '../../registry/kinds/nested/cluster.js'
 import { componentKinds, controlPlaneKind } from '../../registry/kinds/nested/control-plane.js'
 import { HUB_AUDIENCE } from '../../auth/authenticate.js'
@@ -26,5 +27,5 @@ const issuerOf = ({ url, identity, accountTokens }: FeatureContext): Issuer => (
 
 export const nested: Feature = {
   kinds: [clusterKind, nestedClusterKind, controlPlaneKind, ...Object.values(componentKinds)],
-  assemble: (context) => ({ controllers: [nestedController(issuerOf(context))] }),
+  assemble: (context) => ({ controllers: [nestedController(issuerOf(context))], admission: [keepInherited] }),
 }

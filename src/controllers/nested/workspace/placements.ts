@@ -1,9 +1,9 @@
 /** A child workspace gets a copy of each Placement that selects its Cluster's namespace. */
 import type { Assignment } from '../../../../apis/cellplane/assignment.js'
-import { annotations } from '../../../../apis/cellplane/names.js'
+import { annotations, GROUP } from '../../../../apis/cellplane/names.js'
 import type { Condition } from '../../../../apis/meta.js'
 import type { Placement } from '../../../../apis/scheduling/placement.js'
-import { storageApi } from '../../../registry/api.js'
+import { storageApi, subjectOf } from '../../../registry/api.js'
 import { AUTHOR_ANNOTATION } from '../../../registry/authorship.js'
 import { create } from '../../../registry/creating.js'
 import { namespaceKind } from '../../../registry/kinds/core/namespace.js'
@@ -11,9 +11,11 @@ import { assignmentKind } from '../../../registry/kinds/own/assignment.js'
 import { placementKind } from '../../../registry/kinds/own/placement.js'
 import { workspaceKind } from '../../../registry/kinds/own/workspace.js'
 import { addressOf } from '../../../registry/local-client.js'
+import type { Admission } from '../../../registry/registry.js'
 import { update } from '../../../registry/updating.js'
 import { resolveWorkspace } from '../../../registry/workspaces.js'
 import { condition } from '../../../runtime/conditions.js'
+import { errors } from '../../../runtime/errors.js'
 import { clone } from '../../../runtime/json.js'
 import { mayBind } from '../../scheduling/binding.js'
 import { pathOfWorkspace, selects } from '../../scheduling/policies.js'
@@ -23,11 +25,17 @@ import type { Site } from '../site.js'
 /** In a child workspace, the Placements whose names start with this are the hub's to keep. */
 const PREFIX = 'inherited.'
 const LONGEST_NAME = 253
+/** On a copy: the name of the original. */
+const ORIGIN_ANNOTATION = `${GROUP}/inherited-from`
 
-type Parent = Pick<Site, 'client' | 'author' | 'cluster' | 'namespace'>
+interface Parent extends Pick<Site, 'client' | 'author' | 'cluster' | 'namespace'> {
+  /** Told of each workspace before the authors' rights there are read. */
+  consulting(this: void, cluster: string): void
+}
 
 interface Inherited {
   name: string
+  origin: string
   spec: Placement['spec'] & { locationWorkspace: string }
   targets: string[]
 }
@@ -39,6 +47,7 @@ export const chosenTargets = (assignments: readonly Assignment[]): string[] =>
 function planInherited({ metadata, spec }: Placement, assignments: Assignment[], path: string): Inherited {
   return {
     name: `${PREFIX}${metadata.name}`.slice(0, LONGEST_NAME).replace(/[-.]+$/, ''),
+    origin: metadata.name,
     spec: { ...spec, namespaceSelector: undefined, locationWorkspace: spec.locationWorkspace ?? path },
     targets: chosenTargets(assignments.filter((it) => it.metadata.name === metadata.name)).sort(),
   }
@@ -48,14 +57,25 @@ function planInherited({ metadata, spec }: Placement, assignments: Assignment[],
  * The copy is written in the authors' name, so the scheduler checks their right to `bind` at each use. Admission is
  * left out because it would refuse an author who lacks that right, and so keep the copy of one who had it at work.
  */
-async function write({ client, author }: Parent, child: string, { name, spec, targets }: Inherited, old?: Placement) {
+async function write({ client, author }: Parent, child: string, inherited: Inherited, old?: Placement) {
+  const { name, origin, spec, targets } = inherited
   const registry = { ...client.registry, admission: [] }
   const api = storageApi(placementKind)
-  const marks = { [annotations.targets]: targets.join(), [AUTHOR_ANNOTATION]: 'me' }
+  const marks = { [annotations.targets]: targets.join(), [ORIGIN_ANNOTATION]: origin, [AUTHOR_ANNOTATION]: 'me' }
   const metadata = { name, resourceVersion: old?.metadata.resourceVersion, annotations: marks }
   const body = clone({ apiVersion: api.apiVersion, kind: placementKind.kind, metadata, spec })
   const request = { api, cluster: child, namespace: '', name: old ? name : '', caller: author.user }
   await (old ? update : create)(registry, request, body, { manager: MANAGER })
+}
+
+/** A change to its metadata would leave a copy its authors' right to `bind`, and could lift the limit on its targets. */
+export const keepInherited: Admission = {
+  check({ request: { api, name }, old, caller }) {
+    if (!caller || api.kind !== placementKind || !name.startsWith(PREFIX)) return
+    const origin = old?.metadata.annotations?.[ORIGIN_ANNOTATION]
+    if (!origin) return
+    throw errors.forbidden(subjectOf(api, name), `the hub keeps it as a copy of the parent's Placement ${origin}`)
+  },
 }
 
 function placed(namespace: string, wanted: Inherited[], closed: string[]): Condition {
@@ -70,7 +90,7 @@ function placed(namespace: string, wanted: Inherited[], closed: string[]): Condi
 }
 
 async function inherit(site: Parent, child: string, parentPath: string): Promise<Condition> {
-  const { client, author, cluster, namespace } = site
+  const { client, author, cluster, namespace, consulting } = site
   const home = await client.get(namespaceKind, { cluster, namespace: '', name: namespace })
   const assignments = await client.list(assignmentKind, { cluster, namespace })
   const wanted = (await client.list(placementKind, { cluster }))
@@ -82,6 +102,7 @@ async function inherit(site: Parent, child: string, parentPath: string): Promise
   for (const inherited of wanted) {
     const path = inherited.spec.locationWorkspace
     const host = (await resolveWorkspace(client.registry.store, path)) ?? path
+    consulting(host)
     const isAllowed = await mayBind(client.registry, author.user, child, host)
     const old = copies.find(({ metadata }) => metadata.name === inherited.name)
     if (!isAllowed) closed.add(path)
