@@ -2,7 +2,7 @@
 import { labels } from '../../../apis/cellplane/names.js'
 import { reportLabels, type AnyClassifier, type Classifier } from '../../../apis/lib/classifier.js'
 import type { ClassifierReport, ManagementClusterClassifier, ResourceSelector } from '../../../apis/lib/classifier.js'
-import { findingIn } from '../../../apis/lib/questions.js'
+import { findingIn, type Finding } from '../../../apis/lib/questions.js'
 import type { SyncTarget } from '../../../apis/workload/sync-target.js'
 import { selectsSecrets } from '../../runtime/resource-selectors.js'
 import { isEmpty, type Bid, type Claims, type Wants } from './claims.js'
@@ -116,7 +116,7 @@ export function clusterContender(classifier: Classifier, reports: ReadonlyMap<st
       const stored = reports.get(report.metadata.name)
       const old = stored?.metadata.labels?.[labels.targetUID] === uid ? stored : undefined
       const answered = old && old.status?.hash === hash ? findingIn(old) : undefined
-      const finding = refusal ? { failure: refusal } : hash ? answered : { match: true }
+      const finding: Finding | undefined = refusal ? { failure: refusal } : hash ? answered : { match: true }
       const matches = finding?.match ?? old?.spec.match ?? false
       report.spec.match = matches
       report.status = { ...progressOf(finding), observedGeneration, hash: refusal ? undefined : hash }
