@@ -19,6 +19,17 @@ async function evaluate(text) {
 }
 
 export default {
+  async 'a short definition cannot multiply into a long wait'(t) {
+    const uses = Object.fromEntries(Array.from({ length: 100 }, (_, i) => [`f${i}`, 'Long']))
+    for (const Long of [`string | description=${'a'.repeat(20_000)}`, { ['a'.repeat(20_000)]: 'string' }]) {
+      t.match(read(uses, { Long }).faults, [{ message: /1048576 characters/ }])
+    }
+    t.match(read({ a: `string | ${'validation=true '.repeat(101)}` }).faults, [{ message: /at most 100 markers/ }])
+    let source = 'v'
+    for (let i = 0; i < 20; i++) source = `cel.bind(v, {v: v}, ${source})`
+    await t.rejects(evaluate(`a\${cel.bind(v, 1, ${source})}`), /must give a string, and gives map.{0,400}: use string/)
+  },
+
   async 'SimpleSchema becomes OpenAPI'(t) {
     const fields = {
       'float | minimum=0.5 default=1.5': { type: 'number', minimum: 0.5, default: 1.5 },

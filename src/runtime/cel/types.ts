@@ -64,10 +64,14 @@ export function substituted(declared: Type, bound: ReadonlyMap<string, Type>): T
   return named(declared.name, ...declared.params.map((param) => substituted(param, bound)))
 }
 
-export function formatType({ name, params }: Type): string {
+function spell({ name, params }: Type, levels: number): string {
   spend()
-  return params.length > 0 ? `${name}(${params.map(formatType).join(', ')})` : name
+  if (params.length === 0) return name
+  return `${name}(${levels > 0 ? params.map((param) => spell(param, levels - 1)).join(', ') : '...'})`
 }
+
+/** Only so deep, because a short expression can have a type whose text doubles with each level. */
+export const formatType = (type: Type): string => spell(type, 4)
 
 /** Reads a list of types, such as `map<string, list<A>>, int`. */
 export function parseTypes(text: string): Type[] {

@@ -101,8 +101,12 @@ function withMarker({ schema, required }: Field, key: string, value: string): Fi
   return { schema: { ...schema, ...add(value, schema) }, required }
 }
 
+const MOST_MARKERS = 100
+
 export function withMarkers(plain: Field, text: string): Field {
-  const marked = words(text).reduce((field, word) => {
+  const markers = words(text)
+  if (markers.length > MOST_MARKERS) refuse(`a field has at most ${MOST_MARKERS} markers`)
+  const marked = markers.reduce((field, word) => {
     const [, key = word, value] = /^([^=]+)=(.*)$/s.exec(word) ?? []
     try {
       return withMarker(field, key, unquoted(value ?? refuse('it needs a value, as in key=value')))

@@ -17,10 +17,12 @@ const BASIC: Record<string, Schema> = {
 const DEEPEST_COLLECTION = 16
 /** Types that use each other several times multiply. */
 const MOST_FIELDS = 10_000
+const MOST_CHARACTERS = 2 ** 20
 const LONGEST_CHAIN = 32
 
 class Reader {
   #fields = 0
+  #characters = 0
 
   constructor(
     private readonly types: JsonObject,
@@ -30,8 +32,14 @@ class Reader {
   /** `within` are the named types that lead here. */
   field(value: unknown, path: string, within: readonly string[]): Field {
     try {
-      if (++this.#fields === MOST_FIELDS) refuse(`the schema exceeds the limit of ${MOST_FIELDS} fields`)
-      if (this.#fields > MOST_FIELDS) return { schema: FREE_FORM }
+      if (this.#isTooLarge()) return { schema: FREE_FORM }
+      this.#fields++
+      this.#characters += (
+        isObject(value) ? Object.keys(value).join('') : typeof value === 'string' ? value : ''
+      ).length
+      if (this.#isTooLarge()) {
+        refuse(`the schema exceeds the limit of ${MOST_FIELDS} fields or ${MOST_CHARACTERS} characters`)
+      }
       if (isObject(value)) return { schema: this.#object(value, path, within) }
       if (typeof value !== 'string') refuse('a field is a map of fields, or text such as "string | required=true"')
       const [type = '', ...markers] = value.split('|')
@@ -41,6 +49,10 @@ class Reader {
       this.faults.add(path, error.message)
       return { schema: { 'x-kubernetes-preserve-unknown-fields': true } }
     }
+  }
+
+  #isTooLarge(): boolean {
+    return this.#fields > MOST_FIELDS || this.#characters > MOST_CHARACTERS
   }
 
   #object(members: JsonObject, path: string, within: readonly string[]): Schema {
