@@ -112,7 +112,8 @@ export class Connection {
     let status: IncomingHttpHeaders = {}
     const note = (headers: IncomingHttpHeaders) => (status = headers)
     stream.once('response', note).once('trailers', note)
-    const giveUp = () => stream.destroy(new Error('no answer'))
+    // A turn later: a reset from within Node's handling of another stream's last frame makes it write to freed memory.
+    const giveUp = () => void setImmediate(() => stream.destroy(new Error('no answer')))
     const cancelTimeout = timeoutMs ? afterSilence(timeoutMs, giveUp) : undefined
     if (!isWrite) this.#left.signal.addEventListener('abort', giveUp)
     try {
