@@ -56,7 +56,7 @@ const late = writes.filter((it) => it.outcome.is === 'unknown' && 'value' in it 
 console.log(`\n${history.operations.length} operations. The writes:`, tally(writes.map(({ outcome }) => outcome.is)))
 console.log(`${late.length} creates and updates of unknown outcome took effect.`)
 console.log(`${history.streams.reduce((sum, { changes }) => sum + changes.length, 0)} watch events.`)
-console.log(`${changes} changes of workloads were tried, and syncers deleted ${deletes} copies.`)
+if (!failure) console.log(`${changes} changes of workloads were tried, and syncers deleted ${deletes} copies.`)
 console.log(`${recoveries.length} faults survived in ${(process.uptime() / 60).toFixed(1)} minutes.`)
 console.log(`${violations.length} violations.`)
 if (failure || violations.length > 0) {

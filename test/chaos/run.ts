@@ -56,7 +56,7 @@ export async function runChaos(stage: Stage, { seed, count, only = /./, signal, 
   }
 
   const recoveries: Recovery[] = []
-  let [failure, deletes, step] = [undefined as string | undefined, NaN, '']
+  let [failure, deletes, step] = [undefined as string | undefined, 0, '']
   try {
     for (const fault of schedule(faults, count ?? faults.length, random.fork('schedule'))) {
       if (signal?.aborted) break
