@@ -42,4 +42,9 @@ export default defineConfig(
   },
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
   Object.entries(layers).map(importRules),
+  {
+    files: ['test/**/*.test.ts'],
+    ignores: ['test/e2e/**'],
+    rules: { 'no-restricted-imports': ['error', { name: 'tap', message: 'Import test/support/tap.js.' }] },
+  },
 )

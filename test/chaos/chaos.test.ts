@@ -1,7 +1,7 @@
 /** The short run of the fault suite, and the proof that its checker can fail. `npm run chaos` is the long run. */
-import t from 'tap'
 import { eventually } from '../support/eventually.js'
 import { startTestHub } from '../support/hub.js'
+import t from '../support/tap.js'
 import { controlPlaneTools, skipWithout } from '../support/tools.js'
 import { isLevel } from './churn/gauge.js'
 import { check } from './model/check.js'
