@@ -1,5 +1,6 @@
 /** The faults that would disturb every other user of a cluster, and so need one of their own. */
 import t from 'tap'
+import { defaultTimings } from '../../syncer/timings.js'
 import { startControlPlane } from '../support/control-plane.js'
 import { fleetOf } from '../support/fleet.js'
 import { startTestHub } from '../support/hub.js'
@@ -17,6 +18,8 @@ t.test('a syncer on a cluster of its own', { skip }, async (t) => {
   const pair = await syncPair(t, fleetOf(hub, { [release]: cluster }), { release })
 
   await t.test('drift', async (t) => {
+    // An API server that starts forbids everything for a while, which the fleet's short patience may not outlast.
+    await pair.restart({ timings: { patienceMs: defaultTimings.patienceMs } })
     const { onHub, onCluster, delivered, writesDuring } = await pair.namespace()
     await onHub.create('deployments', deployment('web:1'))
     await onHub.create('configmaps', configMap('a'))
