@@ -184,6 +184,7 @@ t.test("a syncer's rights follow from its target", async (t) => {
       syncedResources: [{ group: 'networking.k8s.io', resource: 'ingresses', versions: ['v1', 'extensions/v1beta1'] }],
     },
   }
+  t.notMatch(JSON.stringify(syncerRules({ spec: { disableTunnel: true } })), /pods\/|secrets/)
   const copies = 'get,list,watch,create,patch,delete'
   t.strictSame(
     syncerRules(target).map((rule) => Object.values(rule).join(' ')),
@@ -196,7 +197,17 @@ t.test("a syncer's rights follow from its target", async (t) => {
       ' nodes list,watch',
       ' persistentvolumeclaims list',
       'autoscaling horizontalpodautoscalers list,watch',
+      ' events get,list,watch',
+      ' pods get,list,watch,delete',
+      'batch jobs get,list,watch,delete',
+      'apps replicasets list,watch',
+      'apps daemonsets,deployments,statefulsets list,watch',
+      'batch cronjobs list,watch',
+      ' pods,pods/log get',
+      ' pods/attach,pods/exec,pods/portforward get,create',
+      ' pods/ephemeralcontainers patch',
       `${rbac} bind clusterroles,roles`,
+      ' secrets get,list,watch',
       'apiextensions.k8s.io customresourcedefinitions widgets.example.com list,watch',
     ],
   )

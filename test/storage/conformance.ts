@@ -312,7 +312,6 @@ function watches(t: Test, open: OpenStore) {
 function advancing(t: Test, open: OpenStore) {
   t.test('an empty store advances, and all that is older is gone', async (t) => {
     const store = await open(t)
-    if (!store.advance) return t.pass('this store cannot advance', { skip: true })
     const old = await store.put('a', bytes('1'), 0)
     t.type(await failure(store.advance(5e12)), NotEmpty)
     t.strictSame(await store.get('a'), old)

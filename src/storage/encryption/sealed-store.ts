@@ -84,6 +84,10 @@ export class SealedStore implements Store {
     return this.inner.compact(revision, options)
   }
 
+  get advance(): Store['advance'] {
+    return this.inner.advance?.bind(this.inner)
+  }
+
   trouble(): string | undefined {
     return this.inner.trouble?.()
   }
