@@ -48,6 +48,15 @@ export function succeeded({ code, body }) {
 /** A cluster's own controllers make Pods and Events when they please. */
 export const OF_MIRRORS = /\/(deliveries|mirrors)\/[^/]+\/(pods|jobs|events)\b/
 
+/** A target's status without what a shared cluster adds at any time: discovery fails while another case deletes its CRD. */
+export function withoutPassingTrouble({ conditions, ...status }) {
+  const calm = ({ message, ...it }) =>
+    it.reason === 'Degraded' && /^discovery fails for (\S+example.com\/\w+(, )?)+$/.test(message)
+      ? { ...it, reason: 'Working' }
+      : { ...it, ...(message && { message }) }
+  return { ...status, conditions: conditions.map(calm) }
+}
+
 export const PLACEMENTS = '/apis/scheduling.kcp.io/v1alpha1/placements'
 
 export const aPlacement = (name, spec) => ({

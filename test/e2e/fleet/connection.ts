@@ -10,7 +10,7 @@ import { hubTimers, restartableHub } from '../../support/fleet.js'
 import { answer, refuseWith } from '../../support/loopback.js'
 import { scratchDir } from '../../support/process.js'
 import { startSyncerProcess } from '../../support/programs.js'
-import { succeeded, syncPair } from '../../support/synced-pair.js'
+import { succeeded, syncPair, withoutPassingTrouble } from '../../support/synced-pair.js'
 import { claim, configMap, deployment, inPhase, widgetApi } from '../../support/workloads.js'
 
 const kubeconfigFile = (document) => {
@@ -199,10 +199,11 @@ export default {
       ])
       await pair.untilReady()
       const from = pair.toHub.requests.length
-      const { conditions } = (await pair.target()).status
+      const conditionsNow = async () => withoutPassingTrouble((await pair.target()).status).conditions
+      const conditions = await conditionsNow()
       const beats = () => pair.toHub.requests.slice(from).filter(({ url }) => url.endsWith('/heartbeats')).length
       await eventually('a whole timeout has passed', () => beats() > hubTimers.silenceMs / hubTimers.heartbeatMs)
-      t.strictSame((await pair.target()).status.conditions, conditions, `steadily Ready at ${minutes} minutes`)
+      t.strictSame(await conditionsNow(), conditions, `steadily Ready at ${minutes} minutes`)
       await syncer.kill()
     }
     await pair.untilReady('False')

@@ -7,7 +7,7 @@ import { TARGETS } from '../../support/fake-syncer.js'
 import { hubTimers, RELEASES } from '../../support/fleet.js'
 import { startTestHub } from '../../support/hub.js'
 import { startProxy } from '../../support/loopback.js'
-import { succeeded, syncPair } from '../../support/synced-pair.js'
+import { succeeded, syncPair, withoutPassingTrouble } from '../../support/synced-pair.js'
 import { configMap, deployment, inPhase, withReason } from '../../support/workloads.js'
 
 const writesTo = ({ requests }, name) => requests.filter(({ method, url }) => method !== 'GET' && url.includes(name))
@@ -137,7 +137,7 @@ export default {
       other.requests.map(({ url }) => url),
       ['/api/v1/namespaces/kube-system'],
     )
-    t.strictSame((await pair.target()).status, status)
+    t.strictSame(withoutPassingTrouble((await pair.target()).status), withoutPassingTrouble(status))
 
     const {
       server,
