@@ -10,6 +10,9 @@ import { quickConnection } from '../../src/runtime/quick-connection.js'
 import { scratchDir } from '../support/process.js'
 import t from '../support/tap.js'
 
+const { KUBECONFIG } = process.env
+t.teardown(() => (KUBECONFIG === undefined ? delete process.env.KUBECONFIG : (process.env.KUBECONFIG = KUBECONFIG)))
+
 function saved(text, name = 'config', folder = scratchDir()) {
   writeFileSync(join(folder, name), text)
   return join(folder, name)
