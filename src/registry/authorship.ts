@@ -17,11 +17,14 @@ export function authorOf(object: KubeObject): User {
   return recorded ? (JSON.parse(recorded) as User) : { name: '', groups: [] }
 }
 
+const recordOf = ({ name, groups, home, limitedBy }: User) => JSON.stringify({ name, groups, home, limitedBy })
+
+export const isAuthoredBy = (object: KubeObject, user: User): boolean => annotationOf(object) === recordOf(user)
+
 /** Replaces whatever the writer sent in the annotation. The hub's own updates leave the author as it is. */
 export function recordAuthor(object: KubeObject, old: KubeObject | undefined, caller: User | undefined): void {
   const isKept = old && (!caller || (jsonEqual(object.spec, old.spec) && annotationOf(object) !== CLAIM))
-  const { name, groups, home, limitedBy } = caller ?? HUB
-  const author = isKept ? (annotationOf(old) ?? '') : JSON.stringify({ name, groups, home, limitedBy })
+  const author = isKept ? (annotationOf(old) ?? '') : recordOf(caller ?? HUB)
   object.metadata.annotations = { ...object.metadata.annotations, [AUTHOR_ANNOTATION]: author }
 }
 

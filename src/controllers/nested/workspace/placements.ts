@@ -4,7 +4,7 @@ import { annotations, GROUP } from '../../../../apis/cellplane/names.js'
 import type { Condition } from '../../../../apis/meta.js'
 import type { Placement } from '../../../../apis/scheduling/placement.js'
 import { storageApi, subjectOf } from '../../../registry/api.js'
-import { AUTHOR_ANNOTATION } from '../../../registry/authorship.js'
+import { AUTHOR_ANNOTATION, isAuthoredBy } from '../../../registry/authorship.js'
 import { create } from '../../../registry/creating.js'
 import { namespaceKind } from '../../../registry/kinds/core/namespace.js'
 import { assignmentKind } from '../../../registry/kinds/own/assignment.js'
@@ -61,7 +61,9 @@ async function write({ client, author }: Parent, child: string, inherited: Inher
   const { name, origin, spec, targets } = inherited
   const registry = { ...client.registry, admission: [] }
   const api = storageApi(placementKind)
-  const marks = { [annotations.targets]: targets.join(), [ORIGIN_ANNOTATION]: origin, [AUTHOR_ANNOTATION]: 'me' }
+  // A needless claim would count as a change of that field, and so as a write.
+  const claim = old && isAuthoredBy(old, author.user) ? old.metadata.annotations?.[AUTHOR_ANNOTATION] : 'me'
+  const marks = { [annotations.targets]: targets.join(), [ORIGIN_ANNOTATION]: origin, [AUTHOR_ANNOTATION]: claim }
   const metadata = { name, resourceVersion: old?.metadata.resourceVersion, annotations: marks }
   const body = clone({ apiVersion: api.apiVersion, kind: placementKind.kind, metadata, spec })
   const request = { api, cluster: child, namespace: '', name: old ? name : '', caller: author.user }
