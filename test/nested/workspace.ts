@@ -263,6 +263,9 @@ export const workspaceCases = {
       secrets = (await team.get('secrets')).items
       return namesIn({ items: secrets.filter(({ metadata }) => !known.has(metadata.resourceVersion)) })
     }
+    // Within the same second, a needless write would leave no trace.
+    const writtenAt = Math.max(...placement.metadata.managedFields.map(({ time }) => Date.parse(time)))
+    await eventually('the next second', () => Date.now() >= writtenAt + 1000)
     await restart()
     t.strictSame(await rewritten(), [])
     t.strictSame(await must(request, 'GET', copy), placement)
@@ -273,6 +276,7 @@ export const workspaceCases = {
     daysLater(200)
     await restart()
     t.strictSame(await rewritten(), ['acme-kubeconfig'], 'a token is renewed at half its life')
+    t.strictSame(await must(request, 'GET', copy), placement, 'nor did the first restart write later on')
     Date.now = now
 
     const externalUrl = `https://localhost:${hub.port}`
