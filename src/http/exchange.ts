@@ -26,6 +26,9 @@ export interface Exchange {
 /** An endpoint under `/services/<name>/`. It does its own authorization. */
 export type Service = (exchange: Exchange, segments: string[]) => Promise<void>
 
+/** Serves all below one first segment of the path, to anyone, before a body is read. */
+export type Page = (request: FastifyRequest, reply: FastifyReply, rest: string[]) => unknown
+
 interface Subresource {
   group: string
   resource: string
@@ -51,5 +54,6 @@ export type Action = PostAction | FreeAction
 export interface Routes {
   registry: Registry
   services: Record<string, Service>
+  pages: Record<string, Page>
   actions: readonly Action[]
 }

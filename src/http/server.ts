@@ -145,6 +145,12 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
   const sessions = new WeakMap<FastifyRequest, Session>()
   app.addHook('onRequest', async (request, reply) => {
     if (serveAnonymously(request, reply)) return reply
+    const [first = '', ...rest] = splitUrl(request.url).segments
+    const page = getOwn((await whenReady).pages, first)
+    if (page) {
+      await page(request, reply, rest)
+      return reply
+    }
     options.audit?.begin(request, reply)
     const { authorization } = request.headers
     const session = await Session.open(gate, { socket: socketOf(request), authorization })

@@ -118,6 +118,7 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
       admission = [],
       kindSources = [],
       services = {},
+      pages = {},
       actions = [],
     } = options.extend?.({ ...gate, registry, identity, url, peerUrl }) ?? {}
     registry.admission = admission
@@ -152,7 +153,7 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
         return writeAdminKubeconfig(kubeconfigPath, url, renewed)
       }),
     )
-    const routes = { registry, services, actions }
+    const routes = { registry, services, pages, actions }
     http.serve(routes)
     return { url, kubeconfigPath, client, routes, lost: replication?.lost ?? new Promise(() => {}), close }
   } catch (error) {

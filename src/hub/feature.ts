@@ -1,5 +1,5 @@
 import type { Controller } from '../controllers/controller.js'
-import type { Action, Service } from '../http/exchange.js'
+import type { Action, Page, Service } from '../http/exchange.js'
 import type { SyncerRoutes, SyncerTimers } from '../http/syncer/endpoint.js'
 import type { KindSource } from '../registry/catalog.js'
 import type { Kind } from '../registry/kind.js'
@@ -20,6 +20,7 @@ export interface Parts {
   controllers?: Controller[]
   admission?: Admission[]
   services?: Record<string, Service>
+  pages?: Record<string, Page>
   actions?: Action[]
   /** Asked after a workspace's own CRDs. */
   kindSources?: KindSource[]

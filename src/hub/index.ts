@@ -43,6 +43,7 @@ export function startHub(options: HubOptions): Promise<Hub> {
         controllers: parts.flatMap(({ controllers = [] }) => controllers),
         admission: parts.flatMap(({ admission = [] }) => admission),
         services: Object.fromEntries(parts.flatMap(({ services = {} }) => Object.entries(services))),
+        pages: Object.fromEntries(parts.flatMap(({ pages = {} }) => Object.entries(pages))),
         actions: parts.flatMap(({ actions = [] }) => actions),
         kindSources: parts.flatMap(({ kindSources = [] }) => kindSources),
       }
