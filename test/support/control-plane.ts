@@ -30,6 +30,8 @@ export interface ControlPlane {
   syncerKubeconfig: string
   request: Requester['request']
   writesBy(user: string): AuditedWrite[]
+  /** Of etcd and the Kubernetes programs. */
+  pids(): number[]
   /** On the same etcd, port and certificates. SIGKILL by default, since a graceful end waits for open watches. */
   restart(options?: { release?: Release; signal?: NodeJS.Signals }): Promise<void>
   stop(): Promise<void>
@@ -163,6 +165,7 @@ export async function startControlPlane(options: ControlPlaneOptions): Promise<C
     syncerKubeconfig: syncer.kubeconfig,
     request,
     writesBy: (user) => readAuditLog(dir, user),
+    pids: () => [etcd.process, ...running].map(({ pid }) => pid),
     restart,
     stop,
   }
