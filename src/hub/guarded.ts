@@ -6,6 +6,7 @@ import { overrides } from '../../apis/cellplane/override.js'
 import type { AuditOptions } from '../http/audit/index.js'
 import type { RequestLimits } from '../http/fairness/index.js'
 import { parseKey } from '../registry/keys.js'
+import type { Lifetimes } from '../registry/kind.js'
 import type { Logger } from '../runtime/log.js'
 import { UNFINISHED } from '../runtime/restored.js'
 import { NEEDS_KEY, prepareEncryption } from '../storage/encryption/index.js'
@@ -15,7 +16,7 @@ import { openLevelStore } from '../storage/level-store.js'
 import type { Store } from '../storage/store.js'
 import type { Replication } from './replication.js'
 
-export interface GuardOptions {
+export interface GuardOptions extends Lifetimes {
   /** Unset: the store is a LevelDB in the data folder. */
   etcd?: EtcdOptions
   encryptionKeyFile?: string

@@ -3,6 +3,11 @@ import type { Schema } from '../../schemas/schema.js'
 import type { FieldError } from '../runtime/field-errors.js'
 import type { JsonObject } from '../runtime/json.js'
 
+export interface Lifetimes {
+  /** How long an Event is kept after it was last seen. */
+  eventTtlMs?: number
+}
+
 /**
  * Everything that the hub knows about a kind. Routing, discovery, tables and rendering all read this record. Its
  * functions are pure, and see objects in the storage version that already have the types their schema demands.
@@ -58,7 +63,7 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
   allowsBareFinalizers?: boolean
 
   /** When the hub deletes the object by itself, in epoch milliseconds, if ever. */
-  expiresAt?(object: T): number | undefined
+  expiresAt?(object: T, lifetimes?: Lifetimes): number | undefined
 
   /** Rewrites other accepted spellings of a field into the schema's, before anything else looks at the object. */
   respell?(object: JsonObject): FieldError[]

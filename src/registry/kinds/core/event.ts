@@ -4,7 +4,7 @@ import { valueAt } from '../../../runtime/json.js'
 import { pathSegmentProblems } from '../../../runtime/names.js'
 import { builtInVersion } from '../../built-in-version.js'
 import { column } from '../../columns.js'
-import type { Column, Kind, SelectableField } from '../../kind.js'
+import type { Column, Kind, Lifetimes, SelectableField } from '../../kind.js'
 import { rename, reversed } from '../rename.js'
 import { type Event, validateInCoreGroup, validateInEventsGroup } from './event-validation.js'
 
@@ -36,11 +36,11 @@ const firstSeen = (event: Event) => event.firstTimestamp ?? event.eventTime
 const lastSeen = (event: Event) =>
   event.series ? event.series.lastObservedTime : (event.lastTimestamp ?? firstSeen(event))
 
-const LIFETIME_MS = 60 * 60_000
+const DEFAULT_TTL_MS = 60 * 60_000
 
-function expiresAt(event: Event): number {
+function expiresAt(event: Event, { eventTtlMs = DEFAULT_TTL_MS }: Lifetimes = {}): number {
   const created = Date.parse(event.metadata.creationTimestamp ?? '')
-  return Math.max(created, Date.parse(lastSeen(event) ?? '') || created) + LIFETIME_MS
+  return Math.max(created, Date.parse(lastSeen(event) ?? '') || created) + eventTtlMs
 }
 
 function sourceCell(event: Event): string {
