@@ -1,9 +1,11 @@
 import type { TLSSocket } from 'node:tls'
-import { AUTHENTICATED_GROUP, type User } from '../registry/authority.js'
+import { AUTHENTICATED_GROUP, type Right, type User } from '../registry/authority.js'
 import { errors } from '../runtime/errors.js'
 
 /** The audience of a token that is meant for the hub itself. */
 export const HUB_AUDIENCE = 'https://kubernetes.default.svc'
+/** The hub accepts this one too. It is apart so that a TokenReview takes no console's token for its viewer's own. */
+export const CONSOLE_AUDIENCE = 'cellplane.dev/console'
 
 /** A certificate or token that is good at present. */
 export interface Credential {
@@ -14,6 +16,10 @@ export interface Credential {
   keys?: readonly string[]
   /** Whom it is meant for. Unset: the hub. */
   audiences?: readonly string[]
+  /** Unset for a certificate. */
+  token?: string
+  /** Narrows its user's rights, a hub admin's too. */
+  permits?(right: Right): boolean
 }
 
 export interface TokenSource {
@@ -51,7 +57,7 @@ export class Authenticator {
     if (isCurrent(certified)) return certified
 
     const token = /^bearer +(\S+)$/i.exec(authorization ?? '')?.[1]
-    const credential = token && (await this.review(token, [HUB_AUDIENCE]))
+    const credential = token && (await this.review(token, [HUB_AUDIENCE, CONSOLE_AUDIENCE]))
     if (!credential) throw errors.unauthorized()
     return credential
   }
@@ -62,7 +68,7 @@ export class Authenticator {
       const credential = await source.credentialOf(token)
       if (!isCurrent(credential)) continue
       const audiences = (credential.audiences ?? [HUB_AUDIENCE]).filter((audience) => wanted.includes(audience))
-      return audiences.length > 0 ? { ...credential, audiences } : undefined
+      return audiences.length > 0 ? { ...credential, audiences, token } : undefined
     }
     return undefined
   }

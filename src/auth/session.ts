@@ -29,7 +29,7 @@ export class Session {
   private constructor(
     gate: Gate,
     private readonly presented: Presented,
-    private readonly credential: Credential,
+    readonly credential: Credential,
   ) {
     this.user = credential.user
     this.authenticator = gate.authenticator
@@ -45,6 +45,8 @@ export class Session {
   /** Throws Forbidden, alike for a workspace that is absent, and an unset one. A long request must keep the right. */
   async require(cluster: string | undefined, right: Right): Promise<void> {
     const { user } = this
+    if (this.credential.permits?.(right) === false)
+      throw refusal(user, cluster, right, 'this token reads only what the console shows')
     if (isHubAdmin(user)) return
     const { allowed, problem } = await this.authorizer.decide(user, cluster, right)
     if (!allowed || cluster === undefined) throw refusal(user, cluster, right, problem)

@@ -83,9 +83,9 @@ export class HubClient {
     return this.#call(path, (url) => this.api.request<T>(method, url, options))
   }
 
-  /** GETs a path that belongs to the hub, and to no workspace. */
-  service<T>(path: string, options?: RequestOptions): Promise<T> {
-    return this.api.request<T>('GET', path, options).catch((error: unknown) => {
+  /** Requests a path that belongs to the hub, and to no workspace. */
+  service<T>(path: string, { method = 'GET', ...options }: RequestOptions & { method?: string } = {}): Promise<T> {
+    return this.api.request<T>(method, path, options).catch((error: unknown) => {
       throw withNextStep(error)
     })
   }

@@ -1,7 +1,8 @@
-import { Authenticator, type Credential, type Presented, type TokenSource } from '../auth/authenticate.js'
+import { Authenticator, HUB_AUDIENCE, type Credential, type Presented, type TokenSource } from '../auth/authenticate.js'
 import type { Identity } from '../auth/identity.js'
 import { Authorizer } from '../auth/rbac/authorizer.js'
 import { Policies } from '../auth/rbac/policies.js'
+import { ConsoleTokens } from '../auth/tokens/console.js'
 import { AccountTokens } from '../auth/tokens/service-accounts.js'
 import { Signer } from '../auth/tokens/signer.js'
 import { SyncerTokens } from '../auth/tokens/syncers.js'
@@ -27,7 +28,9 @@ export function createGate(store: Store, identity: Identity, outside: TokenSourc
   const signer = new Signer(identity.tokenKey)
   const tokens = new SyncerTokens(store, signer)
   const accountTokens = new AccountTokens(store, signer)
-  const sources = [...outside, tokens, accountTokens]
+  const consoleTokens = new ConsoleTokens(identity.tokenKey, (token) => authenticator.review(token, [HUB_AUDIENCE]))
+  const sources: TokenSource[] = [...outside, tokens, accountTokens, consoleTokens]
   const authenticator = catchUp ? new CatchingUpAuthenticator(sources, catchUp) : new Authenticator(sources)
-  return { store, tokens, accountTokens, authenticator, authorizer: new Authorizer(new Policies(store)) }
+  const authorizer = new Authorizer(new Policies(store))
+  return { store, tokens, accountTokens, consoleTokens, authenticator, authorizer, catchUp }
 }

@@ -73,6 +73,7 @@ const SERVICE_PATHS = {
     .concat(syncerPaths.mirrors('pods'), syncerPaths.mirror(home, 'default', 'pods', 'x'))
     .map((path) => `/x/${target.uid}${path}`),
   backup: [''],
+  console: [''],
   apiexport: ['*/api', '*/apis', '*/api/v1/secrets', `${home}/api/v1/namespaces/default/secrets/x`].map(
     (path) => `/kubernetes/clusters/${path}`,
   ),
@@ -126,8 +127,9 @@ for (const [who, [request, code]] of Object.entries(outsiders)) {
   })
 }
 
-t.test('a viewer may only read, ask about itself and plan, and sees no Secret', async (t) => {
-  const allowed = await notRefused(hub.as('viewer'), [...routesOf(home), ...acrossWorkspaces], 403)
+t.test('a viewer may only read, ask about itself, plan and open the console, and sees no Secret', async (t) => {
+  const all = await notRefused(hub.as('viewer'), [...routesOf(home), ...acrossWorkspaces], 403)
+  const allowed = all.filter(({ path }) => path !== `/services/console/${home}`)
   t.strictSame(
     allowed.filter(({ path }) => !path.startsWith(`/clusters/${home}/`)),
     [],
