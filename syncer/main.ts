@@ -1,24 +1,13 @@
 #!/usr/bin/env node
-import { Command } from 'commander'
+import { loggerFor } from '../src/runtime/command-line/log-flags.js'
 import { messageOf } from '../src/runtime/errors.js'
 import { connectionFromKubeconfig, podNamespace } from '../src/runtime/kubeconfig-connection.js'
-import { createLogger, printable } from '../src/runtime/log.js'
+import { oneLine, syncerCommand, type SyncerFlags } from './command.js'
 import { amongAddresses, parseHubAddress } from './hub-addresses.js'
+import { startListener } from './monitoring/listener.js'
+import { ClientMeter } from './monitoring/requests.js'
+import { checksOf, readingsOf } from './monitoring/vitals.js'
 import { startSyncer } from './syncer.js'
-
-interface Flags {
-  hubKubeconfig: string
-  hubAddress: string[]
-  clusterKubeconfig?: string
-  tunnel: boolean
-}
-
-const EXAMPLE = `
-Example:
-  cellplane target add edge-1 --syncer-kubeconfig edge-1.kubeconfig
-  cellplane-syncer --hub-kubeconfig edge-1.kubeconfig --cluster-kubeconfig ~/.kube/config
-
-It only dials out, and waits for a side that is away. Stopping it leaves everything on the cluster running.`
 
 /** Resolves on a signal, or when the parent that started this process with a channel has gone. */
 function untilToldToStop(): Promise<unknown> {
@@ -31,7 +20,8 @@ function untilToldToStop(): Promise<unknown> {
   })
 }
 
-async function run({ hubKubeconfig, hubAddress, clusterKubeconfig, tunnel }: Flags): Promise<void> {
+async function run(flags: SyncerFlags): Promise<void> {
+  const { hubKubeconfig, hubAddress = [], clusterKubeconfig, tunnel, metricsListen } = flags
   const toldToStop = untilToldToStop()
   const addresses = hubAddress.map(parseHubAddress)
   if (!clusterKubeconfig && !process.env.KUBERNETES_SERVICE_HOST) {
@@ -46,7 +36,14 @@ async function run({ hubKubeconfig, hubAddress, clusterKubeconfig, tunnel }: Fla
   const cluster = await connectionFromKubeconfig(clusterKubeconfig ? { file: clusterKubeconfig } : 'in-cluster')
   const namespace = clusterKubeconfig ? undefined : await podNamespace()
 
-  const log = createLogger()
+  const log = loggerFor(flags, process.stderr)
+  const requests = new ClientMeter(log)
+  const monitored = {
+    checks: () => checksOf(syncer.vitals()),
+    readings: () => [...readingsOf(syncer.vitals()), ...requests.readings()],
+  }
+  // A port that is taken should fail the start before anything is done.
+  const listener = metricsListen && (await startListener(metricsListen, monitored, log))
   log.info('starting', { hub: new URL(hub.server).origin, cluster: new URL(cluster.server).origin })
   const syncer = startSyncer({
     hub: amongAddresses(hub, addresses, log),
@@ -56,26 +53,14 @@ async function run({ hubKubeconfig, hubAddress, clusterKubeconfig, tunnel }: Fla
     refusesCalls: !tunnel,
   })
   await toldToStop
+  listener?.close()
   await syncer.stop()
   log.info('stopped')
 }
 
 try {
-  await new Command('cellplane-syncer')
-    .description('Keeps one Kubernetes cluster in step with what a cellplane hub places on it, and reports back.')
-    .requiredOption('--hub-kubeconfig <file>', 'the kubeconfig that `cellplane target add` wrote for this target')
-    .option(
-      '--hub-address <url>',
-      'another replica of that hub, to turn to when one fails (repeatable)',
-      (url, all: string[]) => [...all, url],
-      [],
-    )
-    .option('--cluster-kubeconfig <file>', "the cluster's kubeconfig (default: the credentials of the Pod it runs in)")
-    .option('--no-tunnel', 'refuse logs, exec, attach, port-forward and debug containers, whatever the hub says')
-    .addHelpText('after', EXAMPLE)
-    .action(run)
-    .parseAsync()
+  await syncerCommand().action(run).parseAsync()
 } catch (error) {
-  process.stderr.write(`error: ${printable(messageOf(error).replace(/\s*\n\s*/g, ' '))}\n`)
+  process.stderr.write(oneLine(`error: ${messageOf(error)}`))
   process.exitCode = 1
 }

@@ -19,6 +19,8 @@ const LARGE_PARTS = ['imports', 'findings', 'strays', 'takeover'] as const
 
 /** Sends heartbeats, and the target's report whenever it changes. */
 export class Reporter {
+  /** The `performance.now()` of the last heartbeat that the hub took. */
+  heardAt = 0
   #sent?: TargetReport
   #answered?: readonly SyncedResource[]
   #heardSince = Infinity
@@ -34,6 +36,10 @@ export class Reporter {
     const onError = (error: unknown) => around.troubles.note('reporting to the hub', error)
     this.#queue = new WorkQueue(() => this.#send(), { concurrency: 1, firstRetryMs, maxRetryMs, onError })
     this.#beating = this.#beat()
+  }
+
+  get isHeard(): boolean {
+    return this.#heardSince < Infinity
   }
 
   /** Something that the report is made of may have changed. */
@@ -84,7 +90,8 @@ export class Reporter {
     while (!signal.aborted) {
       try {
         const { intervalMs } = await hub.heartbeat()
-        this.#heardSince = Math.min(this.#heardSince, performance.now())
+        this.heardAt = performance.now()
+        this.#heardSince = Math.min(this.#heardSince, this.heardAt)
         troubles.note('sending heartbeats')
         backoff.reset()
         this.refresh()

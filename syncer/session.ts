@@ -3,6 +3,7 @@ import type { SyncTarget } from '../apis/workload/sync-target.js'
 import { messageOf } from '../src/runtime/errors.js'
 import { Informer } from '../src/runtime/informer.js'
 import { diagnose, missingRightsIn } from './health.js'
+import type { Vitals } from './monitoring/vitals.js'
 import { Negotiator } from './negotiation/negotiator.js'
 import { Reporter } from './reporter.js'
 import type { Surroundings } from './surroundings.js'
@@ -38,6 +39,19 @@ export class Session {
       report: (heardSince) => this.#report(heardSince),
       offers: () => this.#target?.offers,
     })
+  }
+
+  vitals(): Vitals {
+    const { isHeard, heardAt } = this.#reporter
+    const orders = this.#work?.worker.orders
+    const namespaces = this.#work?.watches.namespaces
+    return {
+      hasHub: isHeard && orders?.listed === true && !orders.failure,
+      // Until the hub has named the target nothing is watched, and the cluster has answered the one question put to it.
+      hasCluster: !this.around.cluster.impostor && (!namespaces || (namespaces.listed && !namespaces.failure)),
+      heardAt,
+      orders: orders?.items.values() ?? [],
+    }
   }
 
   async stop(): Promise<void> {

@@ -3,6 +3,7 @@ import type { Logger } from '../src/runtime/log.js'
 import { waitForCluster } from './arrival.js'
 import { Cluster } from './cluster/cluster.js'
 import { Hub } from './hub.js'
+import { BEFORE_CONTACT, type Vitals } from './monitoring/vitals.js'
 import { Session } from './session.js'
 import { defaultTimings, type Timings } from './timings.js'
 import { TroubleLog } from './troubles.js'
@@ -19,6 +20,7 @@ export interface SyncerOptions {
 }
 
 export interface Syncer {
+  vitals(): Vitals
   /** Cuts what is in flight. Whatever that leaves half done, the next start finishes. */
   stop(): Promise<void>
 }
@@ -48,6 +50,7 @@ export function startSyncer(options: SyncerOptions): Syncer {
 
   const started = start()
   return {
+    vitals: () => running?.session.vitals() ?? BEFORE_CONTACT,
     async stop() {
       stopping.abort()
       troubles.mute()

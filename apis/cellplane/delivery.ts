@@ -12,8 +12,10 @@ const copy = object('What the target says about its copy.', {
 })
 export type CopyState = ValueOf<typeof copy>
 
+export const DELIVERY_PHASES = ['Pending', 'Synced', 'Blocked', 'Skipped', 'Failed', 'Deleting'] as const
+
 const outcome = {
-  phase: required(choice('How it stands.', ['Pending', 'Synced', 'Blocked', 'Skipped', 'Failed', 'Deleting'])),
+  phase: required(choice('How it stands.', [...DELIVERY_PHASES])),
   reason: string('Why it stands so, as one word for programs.'),
   message: string('Why it stands so, for people.'),
 }

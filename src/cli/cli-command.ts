@@ -1,8 +1,8 @@
-import { Command } from 'commander'
+import { CommandWithVariables } from '../runtime/command-line/environment.js'
 import type { Terminal } from './terminal.js'
 
 /** A command that knows its terminal, as all its subcommands do. An action gets it as its last argument. */
-export class CliCommand extends Command {
+export class CliCommand extends CommandWithVariables {
   constructor(
     name: string | undefined,
     readonly terminal: Terminal,

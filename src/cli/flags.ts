@@ -7,10 +7,7 @@ import { parseLabelSelector } from '../runtime/selectors.js'
 
 export type Pair = [key: string, value: string]
 
-export interface Address {
-  host: string
-  port: number
-}
+export type { Address } from '../runtime/command-line/address.js'
 
 const expected = (what: string) => new InvalidArgumentError(`Expected ${what}.`)
 
@@ -42,13 +39,6 @@ export const cell = pair('TYPE=ID, such as network=vpc-1')
 export function cellType(text: string): string {
   if (!text || text.includes('=')) throw expected('the type alone, such as network')
   return text
-}
-
-/** With no host, it is every address of the machine. */
-export function address(text: string): Address {
-  const [, bracketed, plain, port] = /^(?:\[([\da-f:.]+)\]|([\w.-]*)):(\d{1,5})$/i.exec(text) ?? []
-  if (port === undefined || Number(port) > 65_535) throw expected('HOST:PORT, such as 127.0.0.1:6443 or [::1]:6443')
-  return { host: bracketed ?? (plain || '0.0.0.0'), port: Number(port) }
 }
 
 export function externalUrl(text: string): string {

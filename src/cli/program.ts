@@ -15,7 +15,7 @@ import { addTarget } from './commands/target/index.js'
 import { addWs } from './commands/ws.js'
 import { Terminal, type Io } from './terminal.js'
 
-function programFor(terminal: Terminal): CliCommand {
+export function programFor(terminal: Terminal): CliCommand {
   const { stdout, stderr } = terminal.io
   const program = new CliCommand('cellplane', terminal)
     .description('One Kubernetes API endpoint in front of many clusters of different ages.')
@@ -26,6 +26,7 @@ function programFor(terminal: Terminal): CliCommand {
       writeErr: (text) => stderr.write(text),
       outputError: (text) => terminal.fail(`${text} (see --help)`),
     })
+    .addHelpText('after', '\nEach flag can be a variable too: CELLPLANE_DATA_DIR stands for --data-dir.')
     .examples(
       'demo',
       'serve',

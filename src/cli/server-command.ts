@@ -2,11 +2,12 @@
 import { once } from 'node:events'
 import { createServer } from 'node:net'
 import { Option, type Command } from 'commander'
+import { address, listenFailure, type Address } from '../runtime/command-line/address.js'
 import { messageOf } from '../runtime/errors.js'
-import { getOwn, valueAt } from '../runtime/json.js'
+import { valueAt } from '../runtime/json.js'
 import type { CliCommand } from './cli-command.js'
 import { clientOptions } from './client-command.js'
-import { address, externalUrl, nonEmpty, type Address } from './flags.js'
+import { externalUrl, nonEmpty } from './flags.js'
 import { guardsOf, withGuardOptions, type GuardFlags } from './hub-flags.js'
 
 export interface ServerFlags extends GuardFlags {
@@ -18,7 +19,7 @@ export interface ServerFlags extends GuardFlags {
 const DEFAULT_LISTEN = '127.0.0.1:6443'
 
 export function refuseClientOptions(command: Command): void {
-  const given = clientOptions().find((option) => command.parent?.getOptionValue(option.attributeName()) !== undefined)
+  const given = clientOptions().find((option) => command.parent?.getOptionValueSource(option.attributeName()) === 'cli')
   if (given) command.error(`error: ${command.name()} takes no ${given.long}`)
 }
 
@@ -52,21 +53,10 @@ export function hubOptionsOf(flags: ServerFlags) {
   return { dataDir, listen, externalUrl, ...guardsOf(flags) }
 }
 
-const LISTEN_PROBLEMS: Record<string, string> = {
-  EADDRINUSE: 'the port is taken',
-  EADDRNOTAVAIL: 'this machine has no such address',
-  EACCES: 'this user may not open the port',
-  ENOTFOUND: 'the host name is unknown',
-  EAI_AGAIN: 'the host name cannot be looked up',
-}
-
 /** Names the flag that gets around a failure to start. */
 export function startFailure(error: unknown, { listen, dataDir }: ServerFlags): unknown {
-  const [syscall, code] = ['syscall', 'code'].map((key) => valueAt(error, [key]))
-  if (syscall === 'listen' || syscall === 'getaddrinfo') {
-    const problem = getOwn(LISTEN_PROBLEMS, String(code)) ?? messageOf(error)
-    return new Error(`cannot listen on port ${listen.port} of ${listen.host}: ${problem}; choose another with --listen`)
-  }
+  const syscall = valueAt(error, ['syscall'])
+  if (syscall === 'listen' || syscall === 'getaddrinfo') return listenFailure(error, listen, '--listen')
   return folderFailure(error, dataDir)
 }
 

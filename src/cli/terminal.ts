@@ -9,7 +9,7 @@ import type { Format, Lines } from './output.js'
 export interface Io {
   stdin: Readable & { isTTY?: boolean }
   stdout: { write(text: string): unknown }
-  stderr: { write(text: string): unknown }
+  stderr: { write(text: string): unknown; isTTY?: boolean }
   /** Aborts when a server should stop. Only servers ask for it, so that Ctrl-C ends other commands at once. */
   stopSignal(): AbortSignal
 }

@@ -4,6 +4,8 @@ export type LogFields = Record<string, string | number | boolean | Error | undef
 
 /** Fields are scalars or errors, so that no object, and no Secret with it, can be logged by accident. */
 export interface Logger {
+  /** Unset unless it is wanted, so that `log.debug?.(…)` costs nothing. */
+  debug?(message: string, fields?: LogFields): void
   info(message: string, fields?: LogFields): void
   warn(message: string, fields?: LogFields): void
   error(message: string, fields?: LogFields): void
@@ -16,17 +18,59 @@ export function printable(text: string): string {
   })
 }
 
-function formatField([name, value]: [string, LogFields[string]]): string {
-  if (value === undefined) return ''
-  const text = messageOf(value)
-  return ` ${name}=${/^[\w./:@-]+$/.test(text) ? text : JSON.stringify(text)}`
+export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const
+export type LogLevel = (typeof LOG_LEVELS)[number]
+
+interface Entry {
+  time: string
+  level: LogLevel
+  message: string
+  fields: [name: string, value: string | number | boolean][]
 }
 
-/** One line per entry: time, level, message, then `name=value` pairs. */
-export function createLogger(write: (line: string) => unknown = (line) => process.stderr.write(line)): Logger {
-  const at = (level: string) => (message: string, fields?: LogFields) => {
-    const pairs = Object.entries(fields ?? {}).map(formatField)
-    write(`${printable(`${new Date().toISOString()} ${level} ${message}${pairs.join('')}`)}\n`)
+const quoted = (value: unknown) => (/^[\w./:@-]+$/.test(String(value)) ? String(value) : JSON.stringify(value))
+
+const [BOLD, FAINT] = [1, 2]
+const COLOURS: Record<LogLevel, number> = { debug: FAINT, info: 32, warn: 33, error: 31 }
+const painted = (code: number, text: string) => `\x1b[${code}m${printable(text)}\x1b[0m`
+
+const FORMATS = {
+  text: ({ time, level, message, fields }: Entry) =>
+    printable(
+      [time, level.toUpperCase(), message, ...fields.map(([name, value]) => `${name}=${quoted(value)}`)].join(' '),
+    ),
+  colours: ({ time, level, message, fields }: Entry) =>
+    [
+      painted(FAINT, time),
+      painted(COLOURS[level], level.toUpperCase().padEnd(5)),
+      painted(BOLD, message),
+      ...fields.map(([name, value]) => painted(FAINT, `${name}=`) + printable(quoted(value))),
+    ].join(' '),
+  // The keys are those of Go's slog, which log collectors know.
+  json: ({ time, level, message, fields }: Entry) => {
+    const head = { time, level: level.toUpperCase(), msg: message }
+    return printable(JSON.stringify({ ...head, ...Object.fromEntries(fields), ...head }))
+  },
+}
+
+export interface LogOptions {
+  level?: LogLevel
+  format?: keyof typeof FORMATS
+}
+
+/** One line per entry: time, level, message, then the fields. */
+export function createLogger(
+  write: (line: string) => unknown = (line) => process.stderr.write(line),
+  { level: least = 'info', format = 'text' }: LogOptions = {},
+): Logger {
+  const at = (level: LogLevel) => {
+    if (LOG_LEVELS.indexOf(level) < LOG_LEVELS.indexOf(least)) return () => {}
+    return (message: string, given: LogFields = {}) => {
+      const fields = Object.entries(given).flatMap(([name, value]): Entry['fields'] =>
+        value === undefined ? [] : [[name, typeof value === 'object' ? messageOf(value) : value]],
+      )
+      write(`${FORMATS[format]({ time: new Date().toISOString(), level, message, fields })}\n`)
+    }
   }
-  return { info: at('INFO'), warn: at('WARN'), error: at('ERROR') }
+  return { debug: least === 'debug' ? at('debug') : undefined, info: at('info'), warn: at('warn'), error: at('error') }
 }

@@ -9,6 +9,7 @@ const NAME = 'cellplane-syncer'
 const LONGEST_NAMESPACE = 63
 const NOBODY = 65532
 const HUB_FOLDER = '/etc/cellplane'
+const METRICS_PORT = 8080
 
 /** Server-side apply is a patch, and needs `create` where there is no object yet. */
 const COPY_VERBS = ['get', 'list', 'watch', 'create', 'patch', 'delete']
@@ -110,7 +111,11 @@ function deploymentSpec({ hubKubeconfigText, image }: ManifestInput): V1Deployme
     name: 'syncer',
     image,
     command: [NAME],
-    args: ['--hub-kubeconfig', `${HUB_FOLDER}/kubeconfig`],
+    args: ['--hub-kubeconfig', `${HUB_FOLDER}/kubeconfig`, '--metrics-listen', `:${METRICS_PORT}`],
+    ports: [{ name: 'metrics', containerPort: METRICS_PORT }],
+    // A restart mends no side that is away, so only readiness depends on them.
+    livenessProbe: { httpGet: { path: '/livez', port: 'metrics' }, timeoutSeconds: 5, failureThreshold: 6 },
+    readinessProbe: { httpGet: { path: '/readyz', port: 'metrics' }, timeoutSeconds: 5 },
     resources: { requests: { cpu: '50m', memory: '128Mi' }, limits: { memory: '1Gi' } },
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ['ALL'] } },
     volumeMounts: [{ name: 'hub', mountPath: HUB_FOLDER, readOnly: true }],

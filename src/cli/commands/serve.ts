@@ -1,12 +1,12 @@
 import { resolve } from 'node:path'
-import { createLogger } from '../../runtime/log.js'
+import { loggerFor, logOptions, type LogFlags } from '../../runtime/command-line/log-flags.js'
 import type { CliCommand } from '../cli-command.js'
 import { externalUrl } from '../flags.js'
 import { invocation, section, shellWord } from '../output.js'
 import { aborted, hubOptionsOf, startFailure, withServerOptions, type ServerFlags } from '../server-command.js'
 import { storeOptionsOf, withStoreOptions, type StoreFlags } from '../store-flags.js'
 
-interface ServeFlags extends ServerFlags, StoreFlags {
+interface ServeFlags extends ServerFlags, StoreFlags, LogFlags {
   peerUrl?: string
 }
 
@@ -15,11 +15,9 @@ async function serve(flags: ServeFlags, { terminal }: CliCommand): Promise<void>
   if (options.peerUrl && !options.etcd) throw new Error('--peer-url needs --etcd')
   const stop = terminal.io.stopSignal()
   const { startHub } = await import('../../hub/index.js')
-  const hub = await startHub({ ...options, log: createLogger((line) => terminal.io.stderr.write(line)) }).catch(
-    (error) => {
-      throw startFailure(error, flags)
-    },
-  )
+  const hub = await startHub({ ...options, log: loggerFor(flags, terminal.io.stderr) }).catch((error) => {
+    throw startFailure(error, flags)
+  })
   terminal.print([
     `The hub is serving at ${hub.url}`,
     ...section('To use it, and to join a cluster:', [
@@ -33,8 +31,10 @@ async function serve(flags: ServeFlags, { terminal }: CliCommand): Promise<void>
 }
 
 export function addServe(program: CliCommand): void {
-  withStoreOptions(withServerOptions(program.command('serve').description('run the hub'), '.cellplane'))
+  const command = program.command('serve').description('run the hub')
+  withStoreOptions(withServerOptions(command, '.cellplane'))
     .option('--peer-url <URL>', 'how other replicas reach this one, if not at the address of --listen', externalUrl)
     .examples('serve', 'serve --listen 0.0.0.0:6443 --external-url https://hub.example.com:6443')
     .action(serve)
+  for (const option of logOptions()) command.addOption(option.helpGroup('Logging:'))
 }
