@@ -12,8 +12,23 @@ import { addRestore } from './commands/restore.js'
 import { addServe } from './commands/serve.js'
 import { addStatus } from './commands/status.js'
 import { addTarget } from './commands/target/index.js'
+import { addUi } from './commands/ui.js'
 import { addWs } from './commands/ws.js'
 import { Terminal, type Io } from './terminal.js'
+
+const COMMANDS = [
+  addServe,
+  addDemo,
+  addWs,
+  addTarget,
+  addCell,
+  addBind,
+  addStatus,
+  addPlan,
+  addUi,
+  addBackup,
+  addRestore,
+]
 
 export function programFor(terminal: Terminal): CliCommand {
   const { stdout, stderr } = terminal.io
@@ -36,8 +51,7 @@ export function programFor(terminal: Terminal): CliCommand {
       'status deployment/web --wait',
     )
   for (const option of clientOptions()) program.addOption(option)
-  for (const add of [addServe, addDemo, addWs, addTarget, addCell, addBind, addStatus, addPlan, addBackup, addRestore])
-    add(program)
+  for (const add of COMMANDS) add(program)
   return program
 }
 
