@@ -1,15 +1,15 @@
 import { setMaxListeners } from 'node:events'
 import type { KubeObject } from '../../apis/meta.js'
-import { parseKey, prefixOf, type Address, type ParsedKey } from '../registry/keys.js'
+import { prefixOf, type Address } from '../registry/keys.js'
 import type { Kind } from '../registry/kind.js'
 import { LocalClient } from '../registry/local-client.js'
 import type { Registry } from '../registry/registry.js'
 import { Stored } from '../registry/stored.js'
-import { Overflow, type Change } from '../registry/watching.js'
-import { pause } from '../runtime/backoff.js'
 import { hasReason } from '../runtime/errors.js'
 import type { Logger } from '../runtime/log.js'
 import { WorkQueue } from '../runtime/work-queue.js'
+import { Feed, type Listener } from './feed.js'
+import { survey, type Surveyor } from './survey.js'
 
 /** One of each serves every workspace. Events only say what to look at: a reconciler reads the present state itself. */
 export interface Controller {
@@ -29,17 +29,17 @@ export interface Queue<Key> {
   addAfter(key: Key, ms: number): void
 }
 
-const RETRY_MS = 200
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 export class ControllerContext {
   readonly client: LocalClient
   readonly #stop = new AbortController()
   readonly #queues: WorkQueue[] = []
+  readonly #surveyors: Surveyor[] = []
   #started?: Promise<void>
 
   constructor(
-    private readonly controller: Controller,
+    readonly controller: Controller,
     registry: Registry,
     readonly log: Logger,
     /** Given on a replica that does not lead, whose queues call it in place of taking a key. */
@@ -54,8 +54,22 @@ export class ControllerContext {
     return this.#stop.signal
   }
 
-  start(): Promise<void> {
-    return (this.#started ??= this.controller.start(this))
+  /** Starts them together, so that they share one pass over the store. If one fails, none is left running. */
+  static async startAll(contexts: readonly ControllerContext[], store: Registry['store']): Promise<void> {
+    const startEach = async () => {
+      const outcomes = await Promise.allSettled(contexts.map((context) => context.controller.start(context)))
+      for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
+      const surveyors = contexts.flatMap((context) => context.#surveyors)
+      await survey(store, surveyors)
+    }
+    const started = startEach()
+    for (const context of contexts) context.#started = started
+    try {
+      await started
+    } catch (error) {
+      await Promise.all(contexts.map((context) => context.stop()))
+      throw error
+    }
   }
 
   async stop(): Promise<void> {
@@ -93,55 +107,50 @@ export class ControllerContext {
 
   /** Tells of every object of the kind that there is, resolves, and goes on to tell of every change. */
   async observe<T extends KubeObject>(kind: Kind<T>, see: (observation: Observation<T>) => void): Promise<void> {
-    const before = await this.client.registry.store.revision()
-    for await (const current of this.client.scan(kind, {}, before)) see({ ...current.address, current })
-    void this.#follow(prefixOf(kind, {}), before, ({ current, previous }, address) => {
-      const [now, then] = [current, previous].map((entry) => entry && Stored.shared(kind, entry))
+    const goOnFrom = await this.#hold(prefixOf(kind, {}), ({ current, previous }, address) => {
+      const [now, then] = [current && Stored.shared(kind, current), previous && Stored.shared(kind, previous)]
       see({ ...address, current: now, previous: then })
     })
+    const before = await this.client.registry.store.revision()
+    for await (const current of this.client.scan(kind, {}, before)) see({ ...current.address, current })
+    goOnFrom(before)
   }
 
   /** Tells of every later change to an object of any kind. */
-  async observeEverything(see: (change: Change, key: ParsedKey) => void): Promise<void> {
-    void this.#follow('', await this.client.registry.store.revision(), see)
+  observeEverything(see: Listener): Promise<void> {
+    return Feed.of(this.client.registry.store).listen('', this.#guarded(see), this.stopped)
   }
 
-  /** Like `observeEverything`, but first tells of every object that there is, as if it had just been created. */
-  async observeStore(see: (change: Change, key: ParsedKey) => void): Promise<void> {
-    const { store } = this.client.registry
-    const revision = await store.revision()
-    for (let after: string | undefined, more = true; more;) {
-      const page = await store.list('', { after, revision })
-      for (const current of page.entries) {
-        const key = parseKey(current.key)
-        if (key) see({ key: current.key, revision: current.revision, current }, key)
-      }
-      after = page.entries.at(-1)?.key
-      more = page.more
+  /**
+   * Like `observeEverything`, but first tells of every object that there is, as if it had just been created. That
+   * happens once `start` has resolved, and before any queue runs.
+   */
+  async observeStore(see: Listener): Promise<void> {
+    this.#surveyors.push({ see: this.#guarded(see), done: await this.#hold('', see) })
+  }
+
+  /** Holds changes back until the function that this gives is told which revision is already known. */
+  async #hold(prefix: string, see: Listener): Promise<(revision: number) => void> {
+    const tell = this.#guarded(see)
+    const held: Parameters<Listener>[] = []
+    let known: number | undefined
+    const listener: Listener = (change, key) => {
+      if (known === undefined) held.push([change, key])
+      else if (change.revision > known) tell(change, key)
     }
-    void this.#follow('', revision, see)
+    await Feed.of(this.client.registry.store).listen(prefix, listener, this.stopped)
+    return (revision) => {
+      known = revision
+      for (const [change, key] of held.splice(0)) listener(change, key)
+    }
   }
 
-  async #follow(scope: string, from: number, see: (change: Change, key: ParsedKey) => void): Promise<void> {
-    const { signal } = this.#stop
-    const tell = (change: Change) => {
+  #guarded(see: Listener): Listener {
+    return (change, key) => {
       try {
-        const key = parseKey(change.key)
-        if (key) see(change, key)
+        see(change, key)
       } catch (error) {
         this.log.error('observing failed', { controller: this.controller.name, key: change.key, error: error as Error })
-      }
-    }
-    for (let after = from; ;) {
-      const watch = this.client.registry.store.watch(scope, after, { signal })
-      try {
-        for await (const batch of watch) batch.forEach(tell)
-        return
-      } catch (error) {
-        // A burst of large writes can outrun any reader; the history still has them.
-        if (hasReason(error, 'ServiceUnavailable')) await pause(RETRY_MS, signal)
-        else if (!(error instanceof Overflow)) throw error
-        after = watch.progress()
       }
     }
   }

@@ -68,19 +68,14 @@ export class Crew {
     this.#dropped = 0
     this.#renewAt = Infinity
     const onDropped = () => ++this.#dropped === this.#renewAt && !this.#store && this.assume()
-    const outcomes = await Promise.allSettled(
-      this.controllers.map(async (controller) => {
-        const old = this.#contexts.get(controller)
-        if (old && !old.hasQueues) return
-        await old?.stopQueues()
-        const context = new ControllerContext(controller, registry, this.log, store ? undefined : onDropped)
-        await context.start().catch((error) => context.stop().then(() => Promise.reject(error as Error)))
-        this.#contexts.set(controller, context)
-        // Only now, so that an index that both keep misses no change.
-        await old?.stop()
-      }),
-    )
-    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
+    const renewed = this.controllers.filter((controller) => this.#contexts.get(controller)?.hasQueues ?? true)
+    const old = renewed.flatMap((controller) => this.#contexts.get(controller) ?? [])
+    await Promise.all(old.map((context) => context.stopQueues()))
+    const fresh = renewed.map((it) => new ControllerContext(it, registry, this.log, store ? undefined : onDropped))
+    await ControllerContext.startAll(fresh, registry.store)
+    for (const context of fresh) this.#contexts.set(context.controller, context)
+    // Only now, so that an index that both keep misses no change.
+    await Promise.all(old.map((context) => context.stop()))
     // A start drops keys for all that is stored, so a larger store must wait for more changes.
     this.#renewAt = 2 * this.#dropped + MOST_DROPPED_KEYS
   }
