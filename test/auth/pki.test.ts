@@ -1,4 +1,6 @@
-import { X509Certificate } from 'node:crypto'
+import 'reflect-metadata'
+import * as x509 from '@peculiar/x509'
+import { KeyObject, webcrypto, X509Certificate } from 'node:crypto'
 import { once } from 'node:events'
 import { connect, createServer } from 'node:tls'
 import {
@@ -7,6 +9,7 @@ import {
   issueClientCertificate,
   issueServingCertificate,
 } from '../../src/auth/pki/index.js'
+import { time } from '../../src/auth/pki/der.js'
 import t from '../support/tap.js'
 
 const DAY = 86_400_000
@@ -62,4 +65,38 @@ t.test('a certificate is good for its own hosts, with its own key, until it near
   t.equal(isStillGood(ca, [], Date.now() + 700 * DAY), true)
   t.equal(isStillGood({ ...serving, key: ca.key }), false)
   t.equal(isStillGood({ ...serving, certificate: 'damaged' }), false)
+})
+
+t.test('another library reads what a certificate may do, and who signed it', async (t) => {
+  const [authority, leaf] = [ca, serving].map((pair) => new x509.X509Certificate(pair.certificate))
+  const { keyCertSign, cRLSign, digitalSignature } = x509.KeyUsageFlags
+  t.has(authority.getExtension(x509.BasicConstraintsExtension), { critical: true, ca: true, pathLength: 0 })
+  t.has(authority.getExtension(x509.KeyUsagesExtension), { critical: true, usages: keyCertSign | cRLSign })
+  t.has(leaf.getExtension(x509.KeyUsagesExtension), { critical: true, usages: digitalSignature })
+  t.equal(
+    leaf.getExtension(x509.AuthorityKeyIdentifierExtension).keyId,
+    (await x509.SubjectKeyIdentifierExtension.create(authority.publicKey)).keyId,
+  )
+})
+
+t.test("a user's own authority may have an RSA key, a long name and no key identifier", async (t) => {
+  const algorithm = { name: 'RSASSA-PKCS1-v1_5', hash: 'SHA-256' }
+  const parameters = { ...algorithm, modulusLength: 2048, publicExponent: Uint8Array.of(1, 0, 1) }
+  const keys = await webcrypto.subtle.generateKey(parameters, true, ['sign', 'verify'])
+  const own = await x509.X509CertificateGenerator.createSelfSigned({
+    name: `C=DE, O=${'o'.repeat(60)}, OU=${'u'.repeat(60)}, CN=own`,
+    keys,
+    signingAlgorithm: algorithm,
+    extensions: [new x509.BasicConstraintsExtension(true)],
+  })
+  const key = KeyObject.from(keys.privateKey).export({ type: 'pkcs1', format: 'pem' }).toString()
+  const issued = await issueServingCertificate({ certificate: own.toString('pem'), key }, hosts)
+  const [leaf, issuer] = [issued.certificate, own.toString('pem')].map((pem) => new X509Certificate(pem))
+  t.ok(leaf.checkIssued(issuer))
+  t.ok(leaf.verify(issuer.publicKey))
+})
+
+t.test('a year after 2049 is written in full', async (t) => {
+  t.equal(time(Date.UTC(2049, 11, 31, 23, 59, 59)).toString(), '\x17\x0d491231235959Z')
+  t.equal(time(Date.UTC(2050, 0, 1)).toString(), '\x18\x0f20500101000000Z')
 })

@@ -1,4 +1,4 @@
-/** The hub's certificates. Making one loads a large library, so a start that finds them good never does. */
+/** The hub's certificates. A start that finds them good does not load what makes them. */
 import type { KeyPair, Subject } from './key-pair.js'
 
 export { isStillGood, renewalOf, type KeyPair } from './key-pair.js'
