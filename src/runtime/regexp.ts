@@ -1,6 +1,8 @@
-import { RE2JS } from 're2js'
+import type { RE2JS } from 're2js'
 import { messageOf } from './errors.js'
+import { onFirstUse } from './first-use.js'
 
+const re2js = onFirstUse<{ RE2JS: typeof RE2JS }>('re2js')
 const MOST_CACHED = 500
 const LONGEST_UNROLLED = 500_000
 const compiled = new Map<string, RE2JS>()
@@ -10,7 +12,7 @@ export function linearRegExp(pattern: string): RE2JS {
   const known = compiled.get(pattern)
   if (known) return known
   if (unrolledLength(pattern) > LONGEST_UNROLLED) throw new Error('error parsing regexp: expression too large')
-  const expression = RE2JS.compile(pattern)
+  const expression = re2js().RE2JS.compile(pattern)
   if (compiled.size >= MOST_CACHED) compiled.clear()
   compiled.set(pattern, expression)
   return expression

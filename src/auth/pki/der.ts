@@ -20,7 +20,10 @@ export const set = (member: Buffer) => element(0x31, member)
 
 export function oid(dotted: string): Buffer {
   const [first = 0, second = 0, ...rest] = dotted.split('.').map(Number)
-  const base128 = (arc: number, more = 0): number[] => [...(arc > 127 ? base128(arc >>> 7, 128) : []), (arc & 127) | more]
+  const base128 = (arc: number, more = 0): number[] => [
+    ...(arc > 127 ? base128(arc >>> 7, 128) : []),
+    (arc & 127) | more,
+  ]
   return element(0x06, Buffer.from([first * 40 + second, ...rest].flatMap((arc) => base128(arc))))
 }
 

@@ -1,4 +1,4 @@
-import { Ajv, type ErrorObject, type ValidateFunction } from 'ajv'
+import type { Ajv, ErrorObject, ValidateFunction } from 'ajv'
 import type { Schema } from '../../../schemas/schema.js'
 import {
   invalid,
@@ -10,11 +10,14 @@ import {
   type FieldError,
 } from '../../runtime/field-errors.js'
 import { outOfTime, spend } from '../../runtime/cel/budget.js'
+import { onFirstUse } from '../../runtime/first-use.js'
 import { formatCheck } from '../../runtime/formats.js'
 import { jsonEqual } from '../../runtime/json.js'
 import { linearRegExp } from '../../runtime/regexp.js'
 import { dottedPath, NO_FIELD, type Place } from './place.js'
 import { memberPath } from './schema.js'
+
+const library = onFirstUse<{ Ajv: typeof Ajv }>('ajv')
 
 /**
  * ajv checks one value at a time, against the keywords of its own node. So only the nodes that objects really use are
@@ -22,7 +25,7 @@ import { memberPath } from './schema.js'
  */
 class Compiler {
   readonly byKeywords = new Map<string, ValidateFunction>()
-  readonly ajv = new Ajv({
+  readonly ajv = new (library().Ajv)({
     allErrors: true,
     strict: false,
     meta: false,
@@ -47,13 +50,13 @@ function linearTester(source: string) {
 
 /** An ajv instance forgets nothing, so it is replaced after this many, and goes when the last of its schemas does. */
 const MOST_PER_COMPILER = 2000
-let compiler = new Compiler()
+let compiler: Compiler | undefined
 const validators = new WeakMap<Schema, ValidateFunction>()
 
 function validatorOf(schema: Schema): ValidateFunction {
   let validator = validators.get(schema)
   if (validator) return validator
-  if (compiler.byKeywords.size >= MOST_PER_COMPILER) compiler = new Compiler()
+  if (!compiler || compiler.byKeywords.size >= MOST_PER_COMPILER) compiler = new Compiler()
   const text = JSON.stringify(jsonSchemaOf(schema))
   validator = compiler.byKeywords.get(text) ?? compiler.ajv.compile(JSON.parse(text) as object)
   compiler.byKeywords.set(text, validator)
