@@ -119,6 +119,7 @@ const ROLES = [
     },
   ]),
   role('system:public-info-viewer', [{ verbs: ['get'], nonResourceURLs: PUBLIC_PATHS }]),
+  role('system:monitoring', [{ verbs: ['get'], nonResourceURLs: ['/healthz', '/livez', '/metrics', '/readyz'] }]),
   role(
     'system:auth-delegator',
     allow(['create'], { 'authentication.k8s.io': ['tokenreviews'], 'authorization.k8s.io': ['subjectaccessreviews'] }),
@@ -158,6 +159,7 @@ const bindingOf = (name: string, group: string): Binding => ({
 /** These count only for a workspace's members. */
 export const standardBindings: readonly Binding[] = [
   bindingOf('cluster-admin', ADMIN_GROUP),
+  bindingOf('system:monitoring', 'system:monitoring'),
   ...['system:basic-user', 'system:cellplane:member', 'system:discovery', 'system:public-info-viewer'].map((name) =>
     bindingOf(name, AUTHENTICATED_GROUP),
   ),
