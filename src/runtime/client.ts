@@ -1,5 +1,5 @@
 import { STATUS_CODES } from 'node:http'
-import { Pool, type Dispatcher } from 'undici'
+import { errors, Pool, type Dispatcher } from 'undici'
 import type { KubeList, KubeObject, Status } from '../../apis/meta.js'
 import { ApiError, hasReason, messageOf } from './errors.js'
 import { isObject } from './json.js'
@@ -16,6 +16,8 @@ export interface Credentials {
 export interface Connection {
   /** May have a path, which comes before the path of every request. Its origin may change after `failed`. */
   readonly server: string
+  /** For a server that is not trusted: an answer, or one connection of a watch, fails once it is longer. */
+  readonly maxAnswerBytes?: number
   /** Asked before every request, so it should be cheap. */
   credentials(): Promise<Credentials>
   /** The server has refused the credentials: forget any that are cached. */
@@ -216,7 +218,7 @@ export class ApiClient {
     const retiring = this.#current?.server === server ? retired?.close() : retired?.destroy()
     retiring?.then(forget, forget)
     const connect = { ca, cert, key, servername, rejectUnauthorized: !insecure, timeout: CONNECT_TIMEOUT_MS }
-    const pool = new Pool(new URL(server).origin, { connect })
+    const pool = new Pool(new URL(server).origin, { connect, maxResponseSize: this.connection.maxAnswerBytes })
     this.#pools.add(pool)
     this.#current = { pool, identity, server }
     return pool
@@ -236,6 +238,9 @@ export class ApiClient {
     const isServersFault = error instanceof ApiError ? [502, 503, 504].includes(error.code) : !signal?.aborted
     if (isServersFault) this.connection.failed?.(server)
     if (error instanceof ApiError || error instanceof TransportError) return error
+    if (error instanceof errors.ResponseExceededMaxSizeError) {
+      return this.#failure(`its answer is longer than ${this.connection.maxAnswerBytes} bytes`, error, server)
+    }
     // A host with several addresses fails with one error for each, and no message of its own.
     const first: unknown = error instanceof AggregateError ? error.errors[0] : error
     return this.#failure(messageOf(first), error, server)

@@ -28,6 +28,8 @@ export interface InformerOptions<T, Kept> {
   /** Asks for nothing but the objects' metadata. */
   metadataOnly?: boolean
   timings?: InformerTimings
+  /** A list or a watch fails where the cache would come to hold more. */
+  maxItems?: number
   keyOf(object: T): string
   /** The part of an object that is worth holding. */
   keep(object: T): Kept
@@ -134,7 +136,7 @@ export class Informer<T extends KubeObject, Kept> {
     const items = new Map<string, Kept>()
     let revision: string | undefined
     for await (const page of this.client.pages<T>(options.path, request)) {
-      for (const object of page.items) items.set(options.keyOf(object), options.keep(object))
+      for (const object of page.items) this.#hold(items, options.keyOf(object), options.keep(object))
       revision = page.metadata.resourceVersion
     }
 
@@ -176,13 +178,19 @@ export class Informer<T extends KubeObject, Kept> {
     return this.options.metadataOnly ? { accept: `application/json;as=${kind};g=meta.k8s.io;v=v1` } : undefined
   }
 
+  #hold(items: Map<string, Kept>, key: string, kept: Kept): void {
+    const { maxItems = Infinity, path } = this.options
+    if (items.size >= maxItems && !items.has(key)) throw new Error(`${path} has more than ${maxItems} objects`)
+    items.set(key, kept)
+  }
+
   #record(object: T, deleted: boolean): void {
     const key = this.options.keyOf(object)
     if (deleted) this.options.onDeleted?.(this.options.keep(object))
     const next = deleted ? undefined : this.options.keep(object)
     const previous = this.#items.get(key)
     if (next === undefined) this.#items.delete(key)
-    else this.#items.set(key, next)
+    else this.#hold(this.#items, key, next)
     if (next !== undefined || previous !== undefined) this.options.onChange(next, previous)
   }
 }

@@ -1,4 +1,5 @@
 import { writeFileSync } from 'node:fs'
+import type { RequestListener } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { Backoff } from '../../src/runtime/backoff.js'
@@ -183,6 +184,41 @@ t.test('an informer gives up on a silent connection', async (t) => {
     told: ['listed', 'failing'],
     items: [],
   })
+})
+
+t.test('a server that never stops sending is cut off', async (t) => {
+  const flood: RequestListener = ({ url }, response) => {
+    const more = () => response.write('x'.repeat(65_536), (error) => error || more())
+    response.writeHead(url === '/refusal' ? 500 : 200)
+    more()
+  }
+  const client = await clientOf(t, flood, ({ connection }) => ({ ...connection, maxAnswerBytes: 200_000 }))
+  const tooLong = /cannot talk to .*: its answer is longer than 200000 bytes/
+  await t.rejects(client.request('GET', '/answer'), tooLong)
+  await t.rejects(client.request('GET', '/refusal'), tooLong)
+  await t.rejects(client.watch('/watch').next(), tooLong)
+})
+
+t.test('an informer holds no more than it is allowed to', async (t) => {
+  let serial = 0
+  const next = () => item(`n${serial++}`, '1')
+  const client = await clientOf(t, ({ url }, response) => {
+    if (url.includes('watch=')) response.end(event('ADDED', next()))
+    else answer(response, 200, page([next()], url.startsWith('/pages') ? { continue: 'on' } : { resourceVersion: '1' }))
+  })
+  for (const [path, held] of Object.entries({ '/pages': 0, '/events': 2 })) {
+    const informer = new Informer(client, {
+      path,
+      maxItems: 2,
+      keyOf: (it) => it.metadata.name,
+      keep: () => true,
+      onChange() {},
+    })
+    const { error } = await eventually('it fails', () => informer.failure)
+    await informer.stop()
+    t.match(error, { message: `${path} has more than 2 objects` })
+    t.equal(informer.items.size, held)
+  }
 })
 
 t.test('pauses double up to their cap, less a random part', async (t) => {
