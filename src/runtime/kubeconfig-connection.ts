@@ -5,6 +5,7 @@ import type { KubeConfig } from '@kubernetes/client-node'
 import type { Connection, Credentials } from './client.js'
 import { messageOf } from './errors.js'
 import { kubeconfigDocument, readKubeconfig, type KubeconfigChoice } from './kubeconfig-files.js'
+import { needsLibrary, plainCredentials } from './quick-connection.js'
 
 const SERVICE_ACCOUNT = '/var/run/secrets/kubernetes.io/serviceaccount'
 const REREAD_MS = 30_000
@@ -18,7 +19,9 @@ export async function connectionFromKubeconfig(source: KubeconfigChoice | 'in-cl
     const latest = await loadKubeconfig({ ...source, context }).catch(() => loaded)
     // The loaded one remembers its plugin's token until that expires.
     if (latest.server === server && (wasRefused || latest.text !== loaded.text)) loaded = latest
-    return credentialsOf(loaded)
+    return loaded.credentials().catch((error: unknown) => {
+      throw new Error(`the kubeconfig's credentials cannot be had: ${messageOf(error).trim()}`, { cause: error })
+    })
   })
 }
 
@@ -56,33 +59,30 @@ function inClusterConnection(): Connection {
 }
 
 interface Loaded {
-  config: KubeConfig
   server: string
   context: string
   text: string
-  /** The library does not know a user's `tokenFile`. */
-  tokenFile: unknown
+  credentials(): Promise<Credentials>
 }
 
 async function loadKubeconfig(choice: KubeconfigChoice): Promise<Loaded> {
   const found = await readKubeconfig(choice)
   const text = JSON.stringify(kubeconfigDocument('current', found))
+  const loaded = { text, server: found.cluster.server, context: found.contextName }
+  if (!needsLibrary(found)) return { ...loaded, credentials: () => plainCredentials(found) }
   const config = new (await import('@kubernetes/client-node')).KubeConfig()
   config.loadFromString(text)
-  return { config, text, server: found.cluster.server, context: found.contextName, tokenFile: found.user.tokenFile }
+  return { ...loaded, credentials: () => libraryCredentials(config, found.user.tokenFile) }
 }
 
-async function credentialsOf({ config, tokenFile }: Loaded): Promise<Credentials> {
+/** The library does not know a user's `tokenFile`. */
+async function libraryCredentials(config: KubeConfig, tokenFile: unknown): Promise<Credentials> {
   const options: Credentials & { auth?: string; rejectUnauthorized?: boolean } = {}
-  try {
-    await config.applyToHTTPSOptions(options)
-    const { ca, cert, key, servername, auth } = options
-    const named = Object.entries(options.headers ?? {})
-    const headers = Object.fromEntries(named.map(([name, value]) => [name.toLowerCase(), value]))
-    if (auth) headers.authorization = `Basic ${Buffer.from(auth).toString('base64')}`
-    if (tokenFile && typeof tokenFile === 'string') headers.authorization = await bearer(tokenFile)
-    return { headers, ca, cert, key, servername, insecure: options.rejectUnauthorized === false }
-  } catch (error) {
-    throw new Error(`the kubeconfig's credentials cannot be had: ${messageOf(error).trim()}`, { cause: error })
-  }
+  await config.applyToHTTPSOptions(options)
+  const { ca, cert, key, servername, auth } = options
+  const named = Object.entries(options.headers ?? {})
+  const headers = Object.fromEntries(named.map(([name, value]) => [name.toLowerCase(), value]))
+  if (auth) headers.authorization = `Basic ${Buffer.from(auth).toString('base64')}`
+  if (tokenFile && typeof tokenFile === 'string') headers.authorization = await bearer(tokenFile)
+  return { headers, ca, cert, key, servername, insecure: options.rejectUnauthorized === false }
 }

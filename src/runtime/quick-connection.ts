@@ -7,6 +7,8 @@ import { FILE_FIELDS, type Kubeconfig, type KubeconfigChoice } from './kubeconfi
 /** Ways to log in that are left to the Kubernetes client library, which takes over half a second to load. */
 const LIBRARY_FIELDS = ['exec', 'auth-provider', 'username']
 
+export const needsLibrary = ({ user }: Kubeconfig): boolean => LIBRARY_FIELDS.some((field) => user[field])
+
 const textOf = (value: unknown): string | undefined => (typeof value === 'string' && value ? value : undefined)
 
 /** A cluster's or user's entry with the contents of its files in place of their names. */
@@ -25,7 +27,7 @@ export async function withFilesInlined<Entry extends JsonObject>(entry: Entry): 
   return { ...entry, ...inlined }
 }
 
-async function plainCredentials(kubeconfig: Kubeconfig): Promise<Credentials> {
+export async function plainCredentials(kubeconfig: Kubeconfig): Promise<Credentials> {
   const [cluster, user] = await Promise.all([withFilesInlined(kubeconfig.cluster), withFilesInlined(kubeconfig.user)])
   const decoded = (value: unknown) => (textOf(value) ? Buffer.from(String(value), 'base64') : undefined)
   const token = textOf(user.token)?.trim()
@@ -41,7 +43,7 @@ async function plainCredentials(kubeconfig: Kubeconfig): Promise<Credentials> {
 
 /** For a program that should start fast, and ends before its credentials change. */
 export async function quickConnection(kubeconfig: Kubeconfig, choice: KubeconfigChoice): Promise<Connection> {
-  if (LIBRARY_FIELDS.some((field) => kubeconfig.user[field])) {
+  if (needsLibrary(kubeconfig)) {
     return (await import('./kubeconfig-connection.js')).connectionFromKubeconfig(choice)
   }
   const credentials = await plainCredentials(kubeconfig)
