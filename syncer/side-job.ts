@@ -1,3 +1,5 @@
+import { TransportError } from '../src/runtime/client.js'
+import { WorkQueue } from '../src/runtime/work-queue.js'
 import type { HeldOrder } from './orders/book.js'
 import type { OrderContext } from './orders/context.js'
 import type { Target } from './target.js'
@@ -15,4 +17,14 @@ export interface SideJob {
   /** The hub may be another, a pause has begun or ended, or the cluster's APIs have changed. */
   revisit?(): void
   stop(): Promise<void>
+}
+
+/** Its failures are logged as troubles of `activity`, but that a side is away, which the watches tell. */
+export function sideQueue(
+  { timings: { firstRetryMs, maxRetryMs }, troubles }: SideJobContext,
+  { activity, concurrency }: { activity: string; concurrency: number },
+  work: (key: string) => Promise<void>,
+): WorkQueue {
+  const onError = (error: unknown) => error instanceof TransportError || troubles.note(activity, error)
+  return new WorkQueue(work, { concurrency, firstRetryMs, maxRetryMs, onError })
 }

@@ -3,8 +3,8 @@ import { TransportError } from '../../src/runtime/client.js'
 import { Informer } from '../../src/runtime/informer.js'
 import { jsonEqual } from '../../src/runtime/json.js'
 import { restAfter } from '../../src/runtime/lua/evaluator.js'
-import { WorkQueue } from '../../src/runtime/work-queue.js'
-import type { SideJob, SideJobContext } from '../side-job.js'
+import type { WorkQueue } from '../../src/runtime/work-queue.js'
+import { sideQueue, type SideJob, type SideJobContext } from '../side-job.js'
 import { Inquiry } from './inquiry.js'
 
 const ACTIVITY = 'evaluating a Classifier'
@@ -18,14 +18,7 @@ export class Classifiers implements SideJob {
   #isStopped = false
 
   constructor(private readonly context: SideJobContext) {
-    const { firstRetryMs, maxRetryMs } = context.timings
-    this.#queue = new WorkQueue((name) => this.#answer(name), {
-      concurrency: 2,
-      firstRetryMs,
-      maxRetryMs,
-      // The watches tell of a side that is away.
-      onError: (error) => error instanceof TransportError || context.troubles.note(ACTIVITY, error),
-    })
+    this.#queue = sideQueue(context, { activity: ACTIVITY, concurrency: 2 }, (name) => this.#answer(name))
   }
 
   noteTarget(): void {

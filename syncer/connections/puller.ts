@@ -6,7 +6,7 @@ import { hasCode, TransportError } from '../../src/runtime/client.js'
 import { messageOf } from '../../src/runtime/errors.js'
 import { Informer } from '../../src/runtime/informer.js'
 import { jsonEqual } from '../../src/runtime/json.js'
-import { WorkQueue } from '../../src/runtime/work-queue.js'
+import type { WorkQueue } from '../../src/runtime/work-queue.js'
 import { collectionPath, namespaceAddress } from '../cluster/cluster.js'
 import { summarize } from '../cluster/copy.js'
 import { cachedCopy } from '../cluster/watches.js'
@@ -14,7 +14,7 @@ import type { Endpoint } from '../negotiation/discovery.js'
 import type { HeldOrder } from '../orders/book.js'
 import { addressOf } from '../orders/context.js'
 import { isOurs } from '../orders/standing.js'
-import type { SideJob, SideJobContext } from '../side-job.js'
+import { sideQueue, type SideJob, type SideJobContext } from '../side-job.js'
 import { judgeSecret } from './judge.js'
 
 const SECRETS: Endpoint = { apiVersion: 'v1', resource: 'secrets', kind: 'Secret', namespaced: true }
@@ -41,14 +41,7 @@ export class ConnectionPuller implements SideJob {
   readonly #queue: WorkQueue
 
   constructor(private readonly context: SideJobContext) {
-    const { firstRetryMs, maxRetryMs } = context.timings
-    this.#queue = new WorkQueue((uid) => this.#reconcile(uid), {
-      concurrency: 4,
-      firstRetryMs,
-      maxRetryMs,
-      // The watches tell of a side that is away.
-      onError: (error) => error instanceof TransportError || context.troubles.note(ACTIVITY, error),
-    })
+    this.#queue = sideQueue(context, { activity: ACTIVITY, concurrency: 4 }, (uid) => this.#reconcile(uid))
   }
 
   noteOrder(next: HeldOrder | undefined, previous: HeldOrder | undefined): void {

@@ -3,10 +3,10 @@ import { qualified, type KubeObject } from '../../apis/meta.js'
 import { hasCode, TransportError } from '../../src/runtime/client.js'
 import { messageOf } from '../../src/runtime/errors.js'
 import { Informer } from '../../src/runtime/informer.js'
-import { WorkQueue } from '../../src/runtime/work-queue.js'
+import type { WorkQueue } from '../../src/runtime/work-queue.js'
 import { collectionPath, namespaceAddress } from '../cluster/cluster.js'
 import { namespaceSlot, type HeldOrder } from '../orders/book.js'
-import type { SideJob, SideJobContext } from '../side-job.js'
+import { sideQueue, type SideJob, type SideJobContext } from '../side-job.js'
 import { isOpenTo } from '../tunnel/admit.js'
 import { answerWith, parseQuestion, questionIn } from './answer.js'
 
@@ -26,13 +26,7 @@ export class Lookups implements SideJob {
   readonly #queue: WorkQueue
 
   constructor(private readonly context: SideJobContext) {
-    const { firstRetryMs, maxRetryMs } = context.timings
-    this.#queue = new WorkQueue((uid) => this.#reconcile(uid), {
-      concurrency: 4,
-      firstRetryMs,
-      maxRetryMs,
-      onError: (error) => error instanceof TransportError || context.troubles.note(ACTIVITY, error),
-    })
+    this.#queue = sideQueue(context, { activity: ACTIVITY, concurrency: 4 }, (uid) => this.#reconcile(uid))
   }
 
   noteOrder(next: HeldOrder | undefined, previous: HeldOrder | undefined): void {
