@@ -4,11 +4,12 @@ import { clone, jsonEqual } from '../runtime/json.js'
 import { storageApi } from './api.js'
 import { create } from './creating.js'
 import { remove, type DeleteOptions } from './deleting.js'
-import type { Address, Scope } from './keys.js'
+import { prefixOf, type Address, type Scope } from './keys.js'
 import type { Kind } from './kind.js'
 import { list } from './listing.js'
+import { remembering } from './recollection.js'
 import { readStored, type Registry } from './registry.js'
-import type { Stored } from './stored.js'
+import { Stored } from './stored.js'
 import { update } from './updating.js'
 
 /** An object to create. The schema's defaults fill in what its spec leaves out. */
@@ -48,8 +49,19 @@ export class LocalClient {
 
   async list<T extends KubeObject>(kind: Kind<T>, scope: Range): Promise<T[]> {
     const objects: T[] = []
-    for await (const stored of this.scan(kind, scope)) objects.push(stored.object)
+    for await (const stored of this.scan(kind, scope)) objects.push(Stored.shared(kind, stored.entry).object)
     return objects
+  }
+
+  /** Like `list`, for the few objects that many writes depend on. It tends to give the same array until one changes. */
+  recall<T extends KubeObject>(kind: Kind<T>, scope: Scope & { cluster: string }): Promise<readonly T[]> {
+    return remembering(this.registry.store, { question: 'all', kind, scope }, () => this.list(kind, scope))
+  }
+
+  /** Whether there is any such object. As cheap to repeat as `recall`. */
+  has(kind: Kind, scope: Scope & { cluster: string }): Promise<boolean> {
+    const read = async () => (await this.registry.store.list(prefixOf(kind, scope), { limit: 1 })).entries.length > 0
+    return remembering(this.registry.store, { question: 'any', kind, scope }, read)
   }
 
   async create<T extends KubeObject>(kind: Kind<T>, cluster: string, draft: Draft<T>): Promise<T> {

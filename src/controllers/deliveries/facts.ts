@@ -61,7 +61,7 @@ export async function gatherFacts(client: LocalClient, subject: Subject, kind: K
   const [object, deliveries, assignments, namespace] = await Promise.all([
     kind && client.get(kind, subject),
     deliveriesOf(client, subject),
-    client.list(assignmentKind, { cluster, namespace: isClusterScoped ? undefined : home }),
+    client.recall(assignmentKind, { cluster, namespace: isClusterScoped ? undefined : home }),
     client.get(namespaceKind, { cluster, namespace: '', name: home }),
   ])
   const isReleased = skipsSync(object) || (!isClusterScoped && skipsSync(namespace))

@@ -9,9 +9,11 @@ import { assignmentKind } from '../../registry/kinds/own/assignment.js'
 import { deliveryKind } from '../../registry/kinds/own/delivery.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import type { TargetIndex } from '../../registry/orders/target-index.js'
-import { headerOf, metadataOfEntry } from '../../registry/stored.js'
+import { headerOf, labelsOfEntry, metadataOfEntry } from '../../registry/stored.js'
+import type { Change } from '../../registry/watching.js'
 import { jsonEqual } from '../../runtime/json.js'
 import { SetMap } from '../../runtime/set-map.js'
+import { Tally } from '../../runtime/tally.js'
 import type { ControllerContext } from '../controller.js'
 import { observeBoundKinds } from '../exports/syncable.js'
 import { observeRenderInputs } from './destinations.js'
@@ -40,6 +42,12 @@ const ofAssignment = (assignment: Assignment | undefined) => {
 const ofUser = (delivery: Delivery | undefined) =>
   delivery && [delivery.spec.action, delivery.status.phase, delivery.status.reason, delivery.status.references]
 
+/** Every write to the hub passes by, so this decodes only what is being deleted. */
+function awaitsCopies(entry: NonNullable<Change['current']>): boolean {
+  const finalizers = headerOf(entry.value).deleting ? metadataOfEntry(entry).finalizers : undefined
+  return finalizers?.some((it) => it === COPIES_FINALIZER || it === ORPHAN_COPIES_FINALIZER) ?? false
+}
+
 /** An empty namespace stands for the workspace's cluster-scoped objects. */
 function scopeQueue(context: ControllerContext, requeue: Requeue) {
   const { client } = context
@@ -57,15 +65,11 @@ function scopeQueue(context: ControllerContext, requeue: Requeue) {
   })
 }
 
-/** Gives, and keeps up, the number of Deliveries in each `cluster/namespace` that has any. */
-async function observeDeliveries(context: ControllerContext, requeue: Requeue): Promise<ReadonlyMap<string, number>> {
-  const counts = new Map<string, number>()
+/** Gives, and keeps up, the number of Deliveries in each `cluster` and each `cluster/namespace`. */
+async function observeDeliveries(context: ControllerContext, requeue: Requeue): Promise<Tally> {
+  const counts = new Tally()
   await context.observe(deliveryKind, ({ cluster, namespace, current, previous }) => {
-    const scope = `${cluster}/${namespace}`
-    const count = (counts.get(scope) ?? 0) + (current ? 1 : 0) - (previous ? 1 : 0)
-    if (count > 0) counts.set(scope, count)
-    else counts.delete(scope)
-
+    for (const scope of [cluster, `${cluster}/${namespace}`]) counts.note(scope, { current, previous })
     const delivery = (current ?? previous)?.object
     if (delivery) requeue(subjectOfDelivery(cluster, delivery))
     const references = previous?.object.status.references
@@ -134,20 +138,17 @@ export async function observeTriggers(context: ControllerContext, index: TargetI
     if (previous && changed) scopes.add([cluster, name])
   })
 
-  const { common } = context.client.registry.catalog
-  const ignored = new Set(
-    common.filter((kind) => !isDeliverable(kind)).map(({ group, plural }) => `${group}/${plural}`),
-  )
+  const common = new Map(context.client.registry.catalog.common.map((kind) => [`${kind.group}/${kind.plural}`, kind]))
   await context.observeStore(({ current }, key) => {
     const { cluster, group, resource, namespace, name } = key
-    if (ignored.has(`${group}/${resource}`)) return
-    if (current && resource === 'pods' && group === '' && hasMirrorLabel(headerOf(current.value).labels)) return
+    const isHeld = current !== undefined && awaitsCopies(current)
+    if (!isHeld && !namespacesIn.has(cluster) && !delivered.has(cluster)) return
+    const kind = common.get(`${group}/${resource}`)
+    if (kind && !isDeliverable(kind)) return
     const home = isNamespace(key) ? name : namespace
     const isAssigned = home ? assignmentsIn.has(`${cluster}/${home}`) : namespacesIn.has(cluster)
-    const deleting = current && headerOf(current.value).deleting ? metadataOfEntry(current) : undefined
-    const isHeld = deleting?.finalizers?.some((it) => it === COPIES_FINALIZER || it === ORPHAN_COPIES_FINALIZER)
     if (!isAssigned && !isHeld && !delivered.has(`${cluster}/${home || CLUSTER_SCOPED_HOME}`)) return
-    requeue(key)
+    if (!(current && kind?.mirrors && hasMirrorLabel(labelsOfEntry(current)))) requeue(key)
   })
   await observeRenderInputs(context, {
     namespace: (cluster, namespace) => scopes.add([cluster, namespace]),

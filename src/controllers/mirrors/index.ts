@@ -6,6 +6,7 @@ import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { replicaSetKind } from '../../registry/kinds/workloads/replica-set.js'
 import type { TargetIndex } from '../../registry/orders/target-index.js'
 import { readStored } from '../../registry/registry.js'
+import { Tally } from '../../runtime/tally.js'
 import type { Controller } from '../controller.js'
 import { Home } from './home.js'
 import { reviewMirror } from './keep.js'
@@ -16,7 +17,7 @@ export const mirrorController = (index: TargetIndex): Controller => ({
   async start(context) {
     const { client } = context
     /** By `cluster/namespace`, how many mirrors it has. */
-    const counts = new Map<string, number>()
+    const counts = new Tally()
     const namespaces = context.queue<[string, string]>(async ([cluster, namespace]) => {
       const home = await Home.of(client, cluster, namespace)
       for (const kind of Object.values(mirroredKinds)) {
@@ -41,10 +42,7 @@ export const mirrorController = (index: TargetIndex): Controller => ({
     for (const [resource, kind] of Object.entries(mirroredKinds)) {
       await context.observe(kind, ({ cluster, namespace, name, current, previous }) => {
         if (!hasMirrorLabel((current ?? previous)?.labels)) return
-        const scope = `${cluster}/${namespace}`
-        const count = (counts.get(scope) ?? 0) + (current ? 1 : 0) - (previous ? 1 : 0)
-        if (count > 0) counts.set(scope, count)
-        else counts.delete(scope)
+        counts.note(`${cluster}/${namespace}`, { current, previous })
         if (current) written.add([resource as MirroredResource, cluster, namespace, name])
         if (current && !previous && resource === 'jobs') review(cluster, namespace)
       })

@@ -115,7 +115,7 @@ export async function forecast(
   if (stays) return nowhere(stays)
   const address = addressOf(cluster, object)
   const namespace = namespaceAround(kind, address)
-  const assignments = await client.list(assignmentKind, { cluster, namespace })
+  const assignments = await client.recall(assignmentKind, { cluster, namespace })
   if (assignments.length === 0) {
     return nowhere(
       `no Placement has anything to place in ${namespace ? `the namespace ${namespace}` : 'this workspace'}`,

@@ -32,7 +32,7 @@ async function namespaceInputs(client: LocalClient, kind: Kind, cluster: string,
   if (!namespace) return { namespace: CLUSTER_SCOPED_HOME }
   const [object, overrides] = await Promise.all([
     client.get(namespaceKind, { cluster, namespace: '', name: namespace }),
-    client.list(overrideKind, { cluster, namespace }),
+    client.recall(overrideKind, { cluster, namespace }),
   ])
   const limits =
     overrides.length > 0 ? (await client.list(resourceQuotaKind, { cluster, namespace })).flatMap(limitsOf) : []

@@ -10,6 +10,7 @@ import { isOfHelmChart } from '../../render/extra.js'
 import { ApiError } from '../../runtime/errors.js'
 import { SetMap } from '../../runtime/set-map.js'
 import type { Controller } from '../controller.js'
+import { placementsOver } from '../scheduling/policies.js'
 import { reconcileNamespace } from '../scheduling/reconcile.js'
 import { pinsOf } from '../scheduling/shares.js'
 import { canBeDelivered, forecast } from './forecast.js'
@@ -60,8 +61,10 @@ async function aboutOverride({ registry, request: { cluster }, object: override 
 
 async function aboutObject({ registry, request: { api, cluster, namespace }, object }: Attempt): Promise<string[]> {
   let client = new LocalClient(registry, 'cellplane-plan')
+  const isAssigned = !namespace || (await client.recall(assignmentKind, { cluster, namespace })).length > 0
+  if (!isAssigned && (await placementsOver(client, cluster, namespace)).length === 0) return []
   // The first object of a namespace is the one that gets it its targets, and one that names targets may add to them.
-  if (namespace && (pinsOf(object) || (await client.list(assignmentKind, { cluster, namespace })).length === 0)) {
+  if (!isAssigned || pinsOf(object)) {
     const sketch = await Sketch.of(registry)
     await sketch.assume(api.kind, cluster, object)
     await reconcileNamespace(sketch, cluster, namespace)

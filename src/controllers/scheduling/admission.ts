@@ -4,9 +4,7 @@ import type { KubeObject } from '../../../apis/meta.js'
 import type { Placement } from '../../../apis/scheduling/placement.js'
 import type { LogicalCluster } from '../../../apis/tenancy/workspace.js'
 import type { User } from '../../registry/authority.js'
-import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import { assignmentKind } from '../../registry/kinds/own/assignment.js'
-import { placementKind } from '../../registry/kinds/own/placement.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { logicalClusterKind } from '../../registry/kinds/own/workspace.js'
 import type { LocalClient } from '../../registry/local-client.js'
@@ -14,7 +12,7 @@ import type { Admission } from '../../registry/registry.js'
 import { logicalClusterAddress, pathOf } from '../../registry/workspaces.js'
 import { mayBind } from './binding.js'
 import { misfit, outsideAffinity, wantedOf } from './plan/rules.js'
-import { policyOf, Pools, selects } from './policies.js'
+import { placementsOver, policyOf, Pools } from './policies.js'
 import { pinsOf, takesRunOn } from './shares.js'
 import { goesToTargets } from './world.js'
 
@@ -22,8 +20,8 @@ import { goesToTargets } from './world.js'
 async function bindCommand(client: LocalClient, user: User, home: string): Promise<string | undefined> {
   for (let cluster: string | undefined = home; cluster;) {
     const workspace: LogicalCluster | undefined = await client.get(logicalClusterKind, logicalClusterAddress(cluster))
-    const { done } = await client.scan(syncTargetKind, { cluster }).next()
-    if (workspace && !done && (await mayBind(client.registry, user, home, cluster))) {
+    const hasTargets = await client.has(syncTargetKind, { cluster })
+    if (workspace && hasTargets && (await mayBind(client.registry, user, home, cluster))) {
       return cluster === home ? 'cellplane bind compute' : `cellplane bind compute ${pathOf(workspace)}`
     }
     cluster = workspace?.spec?.owner?.cluster
@@ -32,7 +30,7 @@ async function bindCommand(client: LocalClient, user: User, home: string): Promi
 }
 
 /** For each Placement, the names of the targets that it could choose. */
-async function reachOf(client: LocalClient, cluster: string, placements: Placement[]) {
+async function reachOf(client: LocalClient, cluster: string, placements: readonly Placement[]) {
   const pools = new Pools({ client })
   const policies = await Promise.all(placements.map((placement) => policyOf(pools, cluster, placement, new Set())))
   return policies.map((policy) => {
@@ -41,7 +39,7 @@ async function reachOf(client: LocalClient, cluster: string, placements: Placeme
   })
 }
 
-async function pinWarnings(client: LocalClient, cluster: string, placements: Placement[], object: KubeObject) {
+async function pinWarnings(client: LocalClient, cluster: string, placements: readonly Placement[], object: KubeObject) {
   const pins = pinsOf(object)
   if (!pins) return []
   const known = new Set((await reachOf(client, cluster, placements)).flatMap(({ names }) => names))
@@ -52,10 +50,17 @@ async function pinWarnings(client: LocalClient, cluster: string, placements: Pla
   ]
 }
 
-async function runOnWarnings(client: LocalClient, cluster: string, placements: Placement[], object: KubeObject) {
+async function runOnWarnings(
+  client: LocalClient,
+  cluster: string,
+  placements: readonly Placement[],
+  object: KubeObject,
+) {
   const { namespace, annotations: given } = object.metadata
   if (given?.[annotations.runOn] !== undefined) return []
-  const members = (await client.list(assignmentKind, { cluster, namespace })).flatMap(({ status }) => status.targetRefs)
+  const members = (await client.recall(assignmentKind, { cluster, namespace })).flatMap(
+    ({ status }) => status.targetRefs,
+  )
   // The Assignments may be yet to come.
   const count =
     pinsOf(object)?.length ??
@@ -73,8 +78,7 @@ export const placementWarnings = (client: LocalClient): Admission => ({
     const isWorkload = kind.categories?.includes('all')
     const isOfNote = isWorkload === true || pinsOf(object) !== undefined
     if (!namespace || !isOfNote || !goesToTargets(kind, object) || isSystemNamespace(namespace)) return []
-    const home = await client.get(namespaceKind, { cluster, namespace: '', name: namespace })
-    const placements = (await client.list(placementKind, { cluster })).filter((it) => home && selects(it, home))
+    const placements = await placementsOver(client, cluster, namespace)
     if (placements.length > 0) {
       return [
         ...(await pinWarnings(client, cluster, placements, object)),

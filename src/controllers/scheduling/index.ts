@@ -17,6 +17,7 @@ import { observeRights } from '../rbac/rights.js'
 import { Agenda, NOWHERE } from './agenda.js'
 import { reconcileLocations } from './locations.js'
 import { Outages } from './outages.js'
+import { placementsOver } from './policies.js'
 import { namedTargetsOf } from './shares.js'
 
 /** What of a target bears on scheduling. Its room and its APIs matter only when a choice is made anyway. */
@@ -67,6 +68,8 @@ export const schedulingController = (heartbeatMs: number): Controller => ({
     const [placed, bound] = [new SetMap(), new SetMap()]
     /** By namespace, its Assignments, and those of them that wait for something. */
     const [assigned, waiting] = [new SetMap(), new SetMap()]
+    /** By workspace, its namespaces that have Assignments. */
+    const assignedIn = new SetMap()
     const outages = new Outages(heartbeatMs)
     const agenda = new Agenda(context, outages, (cluster, name) => bound.has(`${cluster}/${name}`))
 
@@ -81,6 +84,7 @@ export const schedulingController = (heartbeatMs: number): Controller => ({
     await context.observe(assignmentKind, ({ cluster, namespace, name, current }) => {
       const isWaiting = current?.object.status.waitingFor !== undefined
       assigned.set(`${cluster}/${namespace}`, name, current !== undefined)
+      assignedIn.set(cluster, namespace, assigned.has(`${cluster}/${namespace}`))
       waiting.set(`${cluster}/${namespace}`, name, isWaiting)
       bound.set(`${cluster}/${name}`, namespace, current !== undefined)
       if (placed.has(cluster)) agenda.addNamespaces(cluster, namespace)
@@ -89,7 +93,11 @@ export const schedulingController = (heartbeatMs: number): Controller => ({
     await observeHosts(context, agenda, outages)
     await observeBoundKinds(context, (cluster) => placed.has(cluster) && agenda.addWorkspace(cluster))
 
+    const unassigned = context.queue<[string, string]>(async ([cluster, name]) => {
+      if ((await placementsOver(context.client, cluster, name)).length > 0) agenda.addNamespaces(cluster, name)
+    })
     await context.observeEverything((change, { cluster, group, resource, namespace, name }) => {
+      if (!placed.has(cluster) && !assignedIn.has(cluster)) return
       const id = `${group}/${resource}`
       const home = id === '/namespaces' ? name : namespace
       if (!home || NEVER_SYNCED.has(id)) return
@@ -97,8 +105,8 @@ export const schedulingController = (heartbeatMs: number): Controller => ({
       const isOwn = group === deliveryKind.group
       const comesOrGoes = !change.current || !change.previous
       const isNotable = () => id === '/namespaces' || (comesOrGoes && CLAIMING.has(id)) || mayNameTargets(change)
-      const matters = assigned.has(key) ? waiting.has(key) || (!isOwn && isNotable()) : placed.has(cluster) && !isOwn
-      if (matters) agenda.addNamespaces(cluster, home)
+      if (!assigned.has(key)) return void (isOwn || unassigned.add([cluster, home]))
+      if (waiting.has(key) || (!isOwn && isNotable())) agenda.addNamespaces(cluster, home)
     })
   },
 })

@@ -5,8 +5,9 @@ import type { KubeObject } from '../../../apis/meta.js'
 import type { Location, Placement } from '../../../apis/scheduling/placement.js'
 import type { SyncTarget } from '../../../apis/workload/sync-target.js'
 import { authorOf } from '../../registry/authorship.js'
+import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import { assignmentKind } from '../../registry/kinds/own/assignment.js'
-import { locationKind } from '../../registry/kinds/own/placement.js'
+import { locationKind, placementKind } from '../../registry/kinds/own/placement.js'
 import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { logicalClusterKind } from '../../registry/kinds/own/workspace.js'
 import type { LocalClient } from '../../registry/local-client.js'
@@ -38,6 +39,20 @@ export interface PlacementPolicy extends Policy {
 
 export function selects({ spec }: Placement, { metadata }: KubeObject): boolean {
   return !isSystemNamespace(metadata.name) && matchesSelector(spec.namespaceSelector ?? {}, metadata.labels)
+}
+
+/** By a workspace's Placements, and then by Namespace. Either is another object once it has changed. */
+const selections = new WeakMap<object, WeakMap<KubeObject, readonly Placement[]>>()
+
+/** Those that select the namespace. Writes ask this, so it costs nothing for each of the others. */
+export async function placementsOver(client: LocalClient, cluster: string, name: string) {
+  const all = await client.recall(placementKind, { cluster })
+  const namespace = all.length > 0 && (await client.get(namespaceKind, { cluster, namespace: '', name }))
+  if (!namespace) return []
+  const known = selections.get(all) ?? new WeakMap<KubeObject, readonly Placement[]>()
+  const selecting = known.get(namespace) ?? all.filter((placement) => selects(placement, namespace))
+  selections.set(all, known.set(namespace, selecting))
+  return selecting
 }
 
 export async function pathOfWorkspace(client: LocalClient, cluster: string): Promise<string | undefined> {

@@ -8,21 +8,25 @@ import { USES, usesOf } from '../../controllers/scheduling/uses.js'
 import { assignmentKind } from '../../registry/kinds/own/assignment.js'
 import { cellKind } from '../../registry/kinds/own/cell.js'
 import { locationKind, placementKind } from '../../registry/kinds/own/placement.js'
+import { rememberReadsOf } from '../../registry/recollection.js'
 import type { Feature } from '../feature.js'
 
 export const scheduling: Feature = {
   kinds: [locationKind, placementKind, assignmentKind, cellKind],
-  assemble: ({ client, timers }) => ({
-    controllers: [schedulingController(timers.heartbeatMs), cellController],
-    admission: [requireBind, placementWarnings(client)],
-    actions: [
-      {
-        group: placements.group,
-        resource: placements.plural,
-        subresource: 'preview',
-        run: ({ cluster }, body, { user }) => previewMoves(client, cluster, user, body),
-      },
-      { ...USES, run: (request) => usesOf(client, request) },
-    ],
-  }),
+  assemble({ client, timers }) {
+    rememberReadsOf(client.registry.store)
+    return {
+      controllers: [schedulingController(timers.heartbeatMs), cellController],
+      admission: [requireBind, placementWarnings(client)],
+      actions: [
+        {
+          group: placements.group,
+          resource: placements.plural,
+          subresource: 'preview',
+          run: ({ cluster }, body, { user }) => previewMoves(client, cluster, user, body),
+        },
+        { ...USES, run: (request) => usesOf(client, request) },
+      ],
+    }
+  },
 }
