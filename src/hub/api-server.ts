@@ -7,7 +7,7 @@ import { keepRenewing, loadIdentity, type Identity } from '../auth/identity.js'
 import { loadAuthentication, type AuthenticationOptions } from '../auth/options.js'
 import type { Controller } from '../controllers/controller.js'
 import { crdController } from '../controllers/crds/index.js'
-import { expiryController } from '../controllers/expiry/index.js'
+import { expiryControllerFor } from '../controllers/expiry/index.js'
 import { garbageCollector } from '../controllers/garbage-collector/index.js'
 import { defaultAccountController } from '../controllers/namespaces/default-account.js'
 import { namespaceController } from '../controllers/namespaces/index.js'
@@ -131,7 +131,7 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
       defaultAccountController,
       garbageCollector,
       crdController,
-      expiryController,
+      expiryControllerFor(options),
       ...controllers,
       ...(options.controllers ?? []),
     ]
