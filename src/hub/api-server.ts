@@ -40,7 +40,7 @@ export interface ServerOptions extends GuardOptions {
 }
 
 /** What a running server's additions are built from. */
-export interface Foundation extends Pick<ReturnType<typeof createGate>, 'tokens' | 'accountTokens' | 'authorizer'> {
+export interface Foundation extends Omit<ReturnType<typeof createGate>, 'store' | 'authenticator'> {
   registry: Registry
   identity: Identity
   url: string

@@ -5,6 +5,7 @@ import { startApiServer, type ApiServer, type ServerOptions } from './api-server
 import { access } from './features/access.js'
 import { classifiers } from './features/classifiers.js'
 import { connections } from './features/connections.js'
+import { webConsole } from './features/console.js'
 import { deliveries } from './features/deliveries.js'
 import { apiExports } from './features/exports.js'
 import { graphs } from './features/graphs.js'
@@ -23,7 +24,19 @@ export type Hub = ApiServer
 
 const DEFAULT_TIMERS: SyncerTimers = { heartbeatMs: 10_000, silenceMs: 40_000 }
 
-const features = [access, guards, apiExports, scheduling, deliveries, render, connections, graphs, classifiers, nested]
+const features = [
+  access,
+  guards,
+  apiExports,
+  scheduling,
+  deliveries,
+  render,
+  connections,
+  graphs,
+  classifiers,
+  nested,
+  webConsole,
+]
 
 /** What every workspace of a hub has. */
 export const hubKinds = [...builtInKinds, ...features.flatMap(({ kinds }) => kinds)]
