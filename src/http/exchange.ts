@@ -3,6 +3,7 @@ import type { Session } from '../auth/session.js'
 import type { User } from '../registry/authority.js'
 import type { ObjectRequest, Registry } from '../registry/registry.js'
 import type { Turn } from './fairness/index.js'
+import type { RequestMeter } from './request-meter.js'
 import type { GroupVersionKind } from './served-resources.js'
 
 /** One authenticated request, and the means to answer it. */
@@ -51,7 +52,14 @@ interface FreeAction extends Subresource {
 /** A subresource that the registry's verbs do not serve. */
 export type Action = PostAction | FreeAction
 
+export interface Monitor {
+  requests: RequestMeter
+  /** Answers `/metrics`, once that is authorized. */
+  serve(exchange: Exchange): Promise<void>
+}
+
 export interface Routes {
+  monitor?: Monitor
   registry: Registry
   services: Record<string, Service>
   pages: Record<string, Page>

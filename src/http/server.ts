@@ -145,8 +145,11 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
   const sessions = new WeakMap<FastifyRequest, Session>()
   app.addHook('onRequest', async (request, reply) => {
     if (serveAnonymously(request, reply)) return reply
-    const [first = '', ...rest] = splitUrl(request.url).segments
-    const page = getOwn((await whenReady).pages, first)
+    const { segments, query } = splitUrl(request.url)
+    const [first = '', ...rest] = segments
+    const { pages, monitor } = await whenReady
+    monitor?.requests.observe(request.raw, reply.raw, segments, query)
+    const page = getOwn(pages, first)
     if (page) {
       await page(request, reply, rest)
       return reply

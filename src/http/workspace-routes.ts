@@ -1,4 +1,5 @@
 /** Everything that a workspace serves: resources, reviews, discovery and OpenAPI. */
+import { ROOT } from '../../apis/tenancy/workspace.js'
 import { withStandardObjects } from '../auth/rbac/standard-view.js'
 import { resolveWorkspace } from '../registry/workspaces.js'
 import { errors } from '../runtime/errors.js'
@@ -64,6 +65,10 @@ export async function serveWorkspace(routes: Routes, exchange: Exchange): Promis
   const cluster = workspace === ALL_WORKSPACES ? workspace : found
   if (!cluster) throw errors.notFound({ group: 'tenancy.kcp.io', resource: 'workspaces', name: workspace })
   await exchange.turn.take(cluster, verb)
+  // The figures span all workspaces, so no tenant's RBAC may open them.
+  if (!path && cluster === ROOT && verb === 'get' && rest.join('/') === 'metrics' && routes.monitor) {
+    return routes.monitor.serve(exchange)
+  }
   await (path
     ? serveInWorkspace(routes, exchange, { cluster, path, verb, ...checks })
     : serveDescription(routes, exchange, cluster, rest))

@@ -120,6 +120,7 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
       services = {},
       pages = {},
       actions = [],
+      monitor,
     } = options.extend?.({ ...gate, registry, identity, url, peerUrl }) ?? {}
     registry.admission = admission
     sources.push(...kindSources)
@@ -153,7 +154,7 @@ export async function startApiServer(options: ApiServerOptions): Promise<ApiServ
         return writeAdminKubeconfig(kubeconfigPath, url, renewed)
       }),
     )
-    const routes = { registry, services, pages, actions }
+    const routes = { registry, services, pages, actions, monitor }
     http.serve(routes)
     return { url, kubeconfigPath, client, routes, lost: replication?.lost ?? new Promise(() => {}), close }
   } catch (error) {

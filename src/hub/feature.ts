@@ -1,5 +1,5 @@
 import type { Controller } from '../controllers/controller.js'
-import type { Action, Page, Service } from '../http/exchange.js'
+import type { Action, Monitor, Page, Service } from '../http/exchange.js'
 import type { SyncerRoutes, SyncerTimers } from '../http/syncer/endpoint.js'
 import type { KindSource } from '../registry/catalog.js'
 import type { Kind } from '../registry/kind.js'
@@ -21,6 +21,7 @@ export interface Parts {
   admission?: Admission[]
   services?: Record<string, Service>
   pages?: Record<string, Page>
+  monitor?: Monitor
   actions?: Action[]
   /** Asked after a workspace's own CRDs. */
   kindSources?: KindSource[]

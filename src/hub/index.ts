@@ -10,6 +10,7 @@ import { deliveries } from './features/deliveries.js'
 import { apiExports } from './features/exports.js'
 import { graphs } from './features/graphs.js'
 import { guards } from './features/guards.js'
+import { monitoring } from './features/monitoring.js'
 import { nested } from './features/nested.js'
 import { render } from './features/render.js'
 import { scheduling } from './features/scheduling.js'
@@ -36,6 +37,7 @@ const features = [
   classifiers,
   nested,
   webConsole,
+  monitoring,
 ]
 
 /** What every workspace of a hub has. */
@@ -57,6 +59,7 @@ export function startHub(options: HubOptions): Promise<Hub> {
         admission: parts.flatMap(({ admission = [] }) => admission),
         services: Object.fromEntries(parts.flatMap(({ services = {} }) => Object.entries(services))),
         pages: Object.fromEntries(parts.flatMap(({ pages = {} }) => Object.entries(pages))),
+        monitor: parts.find(({ monitor }) => monitor)?.monitor,
         actions: parts.flatMap(({ actions = [] }) => actions),
         kindSources: parts.flatMap(({ kindSources = [] }) => kindSources),
       }
