@@ -6,11 +6,12 @@ import process from 'node:process'
 const run = (program, ...args) => execFileSync(program, args, { stdio: 'inherit' })
 
 if (!existsSync('node_modules/typescript')) run('npm', 'ci', '--include=dev', '--ignore-scripts')
-run(process.execPath, 'node_modules/typescript/bin/tsc')
+run(process.execPath, 'scripts/compile.js')
 
 for (const file of readdirSync('schemas').filter((name) => name.endsWith('.json'))) {
   copyFileSync(`schemas/${file}`, `dist/schemas/${file}`)
 }
 const { writeDescriptions } = await import('../dist/schemas/descriptions.js')
 writeDescriptions()
+await import('./bundle.js')
 for (const program of Object.values(JSON.parse(readFileSync('package.json', 'utf8')).bin)) chmodSync(program, 0o755)
