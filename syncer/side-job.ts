@@ -22,9 +22,9 @@ export interface SideJob {
 /** Its failures are logged as troubles of `activity`, but that a side is away, which the watches tell. */
 export function sideQueue(
   { timings: { firstRetryMs, maxRetryMs }, troubles }: SideJobContext,
-  { activity, concurrency }: { activity: string; concurrency: number },
+  { name, activity, concurrency }: { name: string; activity: string; concurrency: number },
   work: (key: string) => Promise<void>,
 ): WorkQueue {
   const onError = (error: unknown) => error instanceof TransportError || troubles.note(activity, error)
-  return new WorkQueue(work, { concurrency, firstRetryMs, maxRetryMs, onError })
+  return new WorkQueue(work, { name, concurrency, firstRetryMs, maxRetryMs, onError })
 }

@@ -1,8 +1,11 @@
 import { STATUS_CODES } from 'node:http'
-import { errors, Pool, type Dispatcher } from 'undici'
+import type { buildConnector, Dispatcher, errors, Pool } from 'undici'
 import type { KubeList, KubeObject, Status } from '../../apis/meta.js'
 import { ApiError, hasReason, messageOf } from './errors.js'
+import { onFirstUse } from './first-use.js'
 import { isObject } from './json.js'
+import type { ProxyChoice } from './proxy/choose.js'
+import { connectThrough } from './proxy/connect.js'
 
 export interface Credentials {
   headers?: Record<string, string>
@@ -24,6 +27,9 @@ export interface Connection {
   refused?(): void
   /** This server gave no answer, or cannot serve for now. */
   failed?(server: string): void
+  proxyTo?: ProxyChoice
+  /** Told of each request once the head of its answer is in. Without a code, none came. */
+  requested?(server: string, method: string, path: string, code: number | undefined, ms: number): void
 }
 
 export interface RequestOptions {
@@ -47,6 +53,8 @@ export class TransportError extends Error {}
 
 export const hasCode = (error: unknown, ...codes: number[]): error is ApiError =>
   error instanceof ApiError && codes.includes(error.code)
+
+const undici = onFirstUse<{ Pool: typeof Pool; errors: typeof errors }>('undici')
 
 const TIMEOUT_MS = 30_000
 const CONNECT_TIMEOUT_MS = 10_000
@@ -184,7 +192,9 @@ export class ApiClient {
   async #open(method: string, path: string, options: RequestOptions, again = false): Promise<Dispatcher.ResponseData> {
     const credentials = await this.connection.credentials()
     const { body, contentType = 'application/json', signal, timeoutMs = TIMEOUT_MS } = options
-    const answer = await this.#poolFor(credentials).request({
+    const [{ server }, began] = [this.connection, performance.now()]
+    const tell = (code?: number) => this.connection.requested?.(server, method, path, code, performance.now() - began)
+    const answering = this.#poolFor(credentials).request({
       method,
       path: this.#prefix + path + queryString(options.query),
       headers: {
@@ -199,6 +209,11 @@ export class ApiClient {
       headersTimeout: timeoutMs || TIMEOUT_MS,
       bodyTimeout: timeoutMs,
     })
+    const answer = await answering.catch((error: unknown) => {
+      if (!signal?.aborted) tell()
+      throw error
+    })
+    tell(answer.statusCode)
     if (answer.statusCode < 300) return answer
     const refusal = errorOfAnswer(answer.statusCode, await answer.body.text())
     if (refusal.code !== 401 || again || !this.connection.refused) throw refusal
@@ -218,7 +233,16 @@ export class ApiClient {
     const retiring = this.#current?.server === server ? retired?.close() : retired?.destroy()
     retiring?.then(forget, forget)
     const connect = { ca, cert, key, servername, rejectUnauthorized: !insecure, timeout: CONNECT_TIMEOUT_MS }
-    const pool = new Pool(new URL(server).origin, { connect, maxResponseSize: this.connection.maxAnswerBytes })
+    const proxy = this.connection.proxyTo?.(server)
+    const proxied: buildConnector.connector | undefined =
+      proxy &&
+      ((_, done) =>
+        void connectThrough(proxy, server, connect).then(
+          (socket) => done(null, socket),
+          (error: Error) => done(error, null),
+        ))
+    const options = { connect: proxied ?? connect, maxResponseSize: this.connection.maxAnswerBytes }
+    const pool = new (undici().Pool)(new URL(server).origin, options)
     this.#pools.add(pool)
     this.#current = { pool, identity, server }
     return pool
@@ -238,7 +262,7 @@ export class ApiClient {
     const isServersFault = error instanceof ApiError ? [502, 503, 504].includes(error.code) : !signal?.aborted
     if (isServersFault) this.connection.failed?.(server)
     if (error instanceof ApiError || error instanceof TransportError) return error
-    if (error instanceof errors.ResponseExceededMaxSizeError) {
+    if (error instanceof undici().errors.ResponseExceededMaxSizeError) {
       return this.#failure(`its answer is longer than ${this.connection.maxAnswerBytes} bytes`, error, server)
     }
     // A host with several addresses fails with one error for each, and no message of its own.

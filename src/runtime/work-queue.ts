@@ -1,4 +1,8 @@
+import { queueMeter, type QueueMeter } from './metrics/queues.js'
+
 export interface WorkQueueOptions {
+  /** Its label in metrics. */
+  name?: string
   /** How many keys are worked on at once. */
   concurrency: number
   /** The pause after a first failure. It doubles with each further one, up to `maxRetryMs`. */
@@ -17,16 +21,21 @@ export class WorkQueue {
   readonly #addedWhileRunning = new Set<string>()
   readonly #failures = new Map<string, number>()
   readonly #timers = new Map<string, NodeJS.Timeout>()
+  readonly #meter: QueueMeter
   #stopped = false
   #dispatching = false
 
   constructor(
     private readonly work: (key: string) => Promise<void>,
     private readonly options: WorkQueueOptions,
-  ) {}
+  ) {
+    this.#meter = queueMeter(options.name ?? 'other')
+    this.#meter.waiting.add(this.#waiting)
+  }
 
   add(key: string): void {
     if (this.#stopped) return
+    this.#meter.adds++
     if (this.#running.has(key)) this.#addedWhileRunning.add(key)
     else this.#waiting.add(key)
     this.#dispatchSoon()
@@ -47,6 +56,7 @@ export class WorkQueue {
   async stop(): Promise<void> {
     this.#stopped = true
     this.#waiting.clear()
+    this.#meter.waiting.delete(this.#waiting)
     for (const timer of this.#timers.values()) clearTimeout(timer)
     await Promise.all(this.#running.values())
   }
@@ -66,6 +76,7 @@ export class WorkQueue {
   }
 
   async #run(key: string): Promise<void> {
+    const began = performance.now()
     try {
       // Starts after the caller has recorded the key as running.
       await Promise.resolve(key).then(this.work)
@@ -74,9 +85,11 @@ export class WorkQueue {
       const { firstRetryMs = 10, maxRetryMs = 30_000 } = this.options
       const failures = this.#failures.get(key) ?? 0
       this.#failures.set(key, failures + 1)
+      this.#meter.retries++
       if (!this.#stopped) this.options.onError(error, key)
       this.addAfter(key, Math.min(firstRetryMs * 2 ** failures, maxRetryMs))
     }
+    this.#meter.work.observe((performance.now() - began) / 1000)
     this.#running.delete(key)
     if (this.#addedWhileRunning.delete(key)) this.add(key)
     else if (this.#waiting.size > 0) this.#dispatchSoon()

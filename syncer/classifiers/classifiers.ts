@@ -18,7 +18,9 @@ export class Classifiers implements SideJob {
   #isStopped = false
 
   constructor(private readonly context: SideJobContext) {
-    this.#queue = sideQueue(context, { activity: ACTIVITY, concurrency: 2 }, (name) => this.#answer(name))
+    this.#queue = sideQueue(context, { name: 'classifiers', activity: ACTIVITY, concurrency: 2 }, (name) =>
+      this.#answer(name),
+    )
   }
 
   noteTarget(): void {

@@ -26,7 +26,9 @@ export class Lookups implements SideJob {
   readonly #queue: WorkQueue
 
   constructor(private readonly context: SideJobContext) {
-    this.#queue = sideQueue(context, { activity: ACTIVITY, concurrency: 4 }, (uid) => this.#reconcile(uid))
+    this.#queue = sideQueue(context, { name: 'lookups', activity: ACTIVITY, concurrency: 4 }, (uid) =>
+      this.#reconcile(uid),
+    )
   }
 
   noteOrder(next: HeldOrder | undefined, previous: HeldOrder | undefined): void {

@@ -54,6 +54,7 @@ export class Reflector {
   ) {
     const { hub, timings, troubles } = context
     this.#queue = new WorkQueue((key) => this.#reconcile(key), {
+      name: 'mirrors',
       concurrency: LANES[resource],
       firstRetryMs: timings.firstMirrorMs,
       maxRetryMs: timings.maxMirrorMs,

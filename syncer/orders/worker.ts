@@ -43,6 +43,7 @@ export class OrderWorker {
   ) {
     const { hub, timings, troubles } = context
     this.#queue = new WorkQueue((slot) => this.#reconcile(slot), {
+      name: 'orders',
       concurrency: CONCURRENCY,
       firstRetryMs: timings.firstRetryMs,
       maxRetryMs: timings.maxRetryMs,
