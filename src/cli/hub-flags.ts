@@ -2,7 +2,7 @@
 import { InvalidArgumentError } from 'commander'
 import type { HubOptions } from '../hub/index.js'
 import type { CliCommand } from './cli-command.js'
-import { distinct, nonEmpty, pair, repeated, wholeNumber, type Pair } from './flags.js'
+import { distinct, duration, nonEmpty, pair, repeated, wholeNumber, type Pair } from './flags.js'
 
 export interface GuardFlags {
   tokenAuthFile?: string
@@ -21,16 +21,23 @@ export interface GuardFlags {
   auditLogMaxbackup?: number
   maxRequestsInflight?: number
   allowClusterHost?: string[]
+  eventTtl?: number
 }
 
 type Guards = Pick<
   HubOptions,
-  'authentication' | 'encryptionKeyFile' | 'auditLog' | 'requestLimits' | 'allowedClusterHosts'
+  'authentication' | 'encryptionKeyFile' | 'auditLog' | 'requestLimits' | 'allowedClusterHosts' | 'eventTtlMs'
 >
 
 function hostPattern(text: string): string {
   if (/^((\*\.)?[a-z\d]([a-z\d.-]*[a-z\d])?|\[[a-f\d:]+\])(:[1-9]\d{0,4})?$/i.test(text)) return text
   throw new InvalidArgumentError('Expected HOST or *.DOMAIN, with or without :PORT.')
+}
+
+function lifetime(text: string): number {
+  const ms = duration(text)
+  if (ms >= 1000) return ms
+  throw new InvalidArgumentError('Expected a time of at least 1s, such as 10m or 24h.')
 }
 
 export const withGuardOptions = (command: CliCommand): CliCommand =>
@@ -56,6 +63,7 @@ export const withGuardOptions = (command: CliCommand): CliCommand =>
     .option('--audit-log-maxsize <MB>', 'start a new file at this size (default: 100)', wholeNumber(1))
     .option('--audit-log-maxbackup <N>', 'how many old files to keep (default: 5)', wholeNumber(0))
     .option('--max-requests-inflight <N>', 'shared fairly between top-level workspaces (default: 128)', wholeNumber(1))
+    .option('--event-ttl <TIME>', 'how long an Event is kept after it was last seen (default: 1h)', lifetime)
     .option(
       '--allow-cluster-host <HOST[:PORT]>',
       "a host that a resource graph's kubeconfig may name (repeatable)",
@@ -96,5 +104,6 @@ export function guardsOf(flags: GuardFlags): Guards {
     auditLog: auditLogOf(flags),
     requestLimits: seats === undefined ? undefined : { seats },
     allowedClusterHosts: flags.allowClusterHost,
+    eventTtlMs: flags.eventTtl,
   }
 }

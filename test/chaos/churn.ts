@@ -7,7 +7,7 @@ import { startControlPlane } from '../support/control-plane.js'
 import { endpointOf } from '../support/hub.js'
 import { startKubelet } from '../support/kubelet/index.js'
 import { startHubProcess, startSyncerProcess } from '../support/programs.js'
-import { bytesIn, GAUGE_FLAGS, isLevel, measure, thirdsOf } from './churn/gauge.js'
+import { GAUGE_FLAGS, gaugeFolder, isLevel, mean, measure, median, thirdsOf } from './churn/gauge.js'
 import { LASTING, startLoad } from './churn/load.js'
 import { positive } from './flags.js'
 import { randomFrom } from './random.js'
@@ -15,6 +15,7 @@ import { randomFrom } from './random.js'
 const SAMPLES = 60
 /** How far the last third may lie above the middle one. LevelDB frees space in steps, so its size swings the most. */
 const TOLERANCES = { hubHeap: 0.03, hubRss: 0.05, syncerHeap: 0.03, syncerRss: 0.05, disk: 0.25 }
+const EVENT_TTL_SECONDS = 120
 const CONTROLLERS = ['deployment', 'replicaset', 'job', 'namespace', 'garbagecollector', 'serviceaccount']
 
 const { values: flags } = parseArgs({
@@ -29,9 +30,10 @@ const mebibytes = (bytes: number) => (bytes / 2 ** 20).toFixed(1)
 const printRow = (cells: unknown[]) => console.log(cells.map((cell) => String(cell).padStart(11)).join(''))
 
 const teardowns: (() => unknown)[] = []
+const eventTtl = [`--event-ttl=${EVENT_TTL_SECONDS}s`]
 const [hub, cluster] = await Promise.all([
-  startHubProcess([], GAUGE_FLAGS),
-  startControlPlane({ release: '1.34', controllers: CONTROLLERS }),
+  startHubProcess(eventTtl, GAUGE_FLAGS),
+  startControlPlane({ release: '1.34', controllers: CONTROLLERS, apiServerFlags: eventTtl }),
 ])
 await startKubelet({ teardown: (step) => teardowns.push(step) }, cluster, [LASTING])
 const credential = join(hub.dataDir, 'edge.kubeconfig')
@@ -46,15 +48,18 @@ process.on('uncaughtExceptionMonitor', () => {
   console.error(`The hub said:\n${hub.output().slice(-5000)}\nThe syncer said:\n${syncer.output().slice(-5000)}`)
 })
 
+const diskSinceLastSample = gaugeFolder(hub.dataDir)
+
 async function takeSample() {
   await load.proveSyncing()
+  await load.proveExpiring(EVENT_TTL_SECONDS)
   const [ofHub, ofSyncer] = [await measure(hub.process()), await measure(syncer)]
   return {
     hubHeap: ofHub.heap,
     hubRss: ofHub.rss,
     syncerHeap: ofSyncer.heap,
     syncerRss: ofSyncer.rss,
-    disk: bytesIn(hub.dataDir),
+    disk: diskSinceLastSample(),
     events: await load.total('api/v1/events'),
     deliveries: await load.total('apis/cellplane.dev/v1alpha1/deliveries'),
     cpu: `${ofHub.cpuSeconds.toFixed(0)}+${ofSyncer.cpuSeconds.toFixed(0)}`,
@@ -77,11 +82,12 @@ for (let steps = 0; samples.length < SAMPLES; steps++) {
   printRow([(elapsedMs() / 60_000).toFixed(1), ...sizes, sample.events, sample.deliveries, sample.cpu])
 }
 
-console.log('\nActions:', load.counts, '\n\nThe median of each third:')
+console.log('\nActions:', load.counts, '\n\nThe median of each third, and for the disk its mean:')
 for (const [name, tolerance] of Object.entries(TOLERANCES)) {
   const series = samples.map((sample) => sample[name])
-  const level = isLevel(series, tolerance)
-  printRow([name, ...thirdsOf(series).map(mebibytes), level ? 'level' : 'GROWS'])
+  const average = name === 'disk' ? mean : median
+  const level = isLevel(series, tolerance, average)
+  printRow([name, ...thirdsOf(series, average).map(mebibytes), level ? 'level' : 'GROWS'])
   if (!level) process.exitCode = 1
 }
 for (const step of teardowns) await step()

@@ -22,20 +22,32 @@ export async function measure(child: Child): Promise<{ rss: number; heap: number
   return JSON.parse(report)
 }
 
-export const bytesIn = (dir: string): number =>
+const bytesIn = (dir: string): number =>
   readdirSync(dir, { recursive: true, encoding: 'utf8' })
     .map((name) => statSync(join(dir, name), { throwIfNoEntry: false }))
     .reduce((sum, stat) => sum + (stat?.isFile() ? stat.size : 0), 0)
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]
-
-/** The median of each third. The first is the warm-up, in which caches, history and compiled code fill up. */
-export function thirdsOf(values: number[]): number[] {
-  const at = (third: number) => Math.round((values.length * third) / 3)
-  return [0, 1, 2].map((third) => median(values.slice(at(third), at(third + 1))))
+/**
+ * LevelDB's journal fills to 4 MiB and is emptied every few minutes, so single readings mostly tell where it stood.
+ * This reads the folder's size every second. What it returns gives the mean since it was last called.
+ */
+export function gaugeFolder(dir: string): () => number {
+  const readings: number[] = []
+  setInterval(() => readings.push(bytesIn(dir)), 1000).unref()
+  return () => mean([...readings.splice(0), bytesIn(dir)])
 }
 
-export function isLevel(values: number[], tolerance: number): boolean {
-  const [, middle, last] = thirdsOf(values)
+export const mean = (values: number[]) => values.reduce((sum, value) => sum + value, 0) / values.length
+
+export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1]
+
+/** The average of each third. The first is the warm-up, in which caches, history and compiled code fill up. */
+export function thirdsOf(values: number[], average = median): number[] {
+  const at = (third: number) => Math.round((values.length * third) / 3)
+  return [0, 1, 2].map((third) => average(values.slice(at(third), at(third + 1))))
+}
+
+export function isLevel(values: number[], tolerance: number, average = median): boolean {
+  const [, middle, last] = thirdsOf(values, average)
   return last <= middle * (1 + tolerance)
 }

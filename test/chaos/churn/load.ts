@@ -1,4 +1,4 @@
-/** Steady churn. No name is used twice, and each thing that is made pushes out an old one, so the totals stay put. */
+/** Steady churn. No name is used twice, and what is made pushes out an old one or expires, so the totals stay put. */
 import { setTimeout as sleep } from 'node:timers/promises'
 import { crdOf, object, text, versionOf } from '../../support/crds.js'
 import { eventually } from '../../support/eventually.js'
@@ -26,13 +26,19 @@ export async function startLoad(endpoint: Endpoint, random: Random) {
   const padding = () => 'x'.repeat(random.between(10, 2000))
   const named = (name: string, rest = {}) => ({ metadata: { name, labels: { [name]: name } }, ...rest })
 
+  async function remove(path: string) {
+    const answer = await hub.request('DELETE', path, { propagationPolicy: 'Background' })
+    const hasExpired = answer.code === 404 && path.includes('/events/')
+    if (!hasExpired) succeeded(answer)
+  }
+
   /** Makes one more of a sort, and deletes the oldest if there are then over `most`. */
   async function replace(sort: string, most: number, collection: string, bodyOf: (name: string) => object) {
     const name = `${sort}-${serial++}`
     await call('POST', collection, bodyOf(name))
     const paths = (living[sort] ??= [])
     paths.push(`${collection}/${name}`)
-    if (paths.length > most) await call('DELETE', paths.shift(), { propagationPolicy: 'Background' })
+    if (paths.length > most) await remove(paths.shift())
     return name
   }
 
@@ -89,7 +95,8 @@ export async function startLoad(endpoint: Endpoint, random: Random) {
     deployments: [4, () => replace('deployment', 4, inRoot('deployments', 'apis/apps/v1'), (it) => aWorkload(it, it))],
     rollouts: [3, () => changeOne('deployment', newImage())],
     jobs: [2, () => replace('job', 2, inRoot('jobs', 'apis/batch/v1'), job)],
-    events: [20, () => replace('event', 20, inRoot('events'), event)],
+    deletedEvents: [5, () => replace('event', 2, inRoot('events'), event)],
+    expiringEvents: [15, () => call('POST', inRoot('events'), event(`expiring-${serial++}`))],
     namespaces: [2, namespace],
     workspaces: [1, workspace],
     watches: [24, watch],
@@ -118,6 +125,11 @@ export async function startLoad(endpoint: Endpoint, random: Random) {
         const { items } = await call('GET', `${pods}?labelSelector=app=${name}`)
         return items.some(({ status }) => status.phase === 'Running')
       })
+    },
+    async proveExpiring(ttlSeconds: number) {
+      const { items } = await call('GET', `${inRoot('events')}?fieldSelector=reason=Churned`)
+      const overdue = items.find(({ metadata }) => Date.now() - Date.parse(metadata.creationTimestamp) > ttlSeconds * 2000)
+      if (overdue) throw new Error(`the Event ${overdue.metadata.name} has not expired`)
     },
     stop: hub.close,
   }
