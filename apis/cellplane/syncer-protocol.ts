@@ -61,7 +61,7 @@ export interface HeartbeatReply {
  * requests raise. Before a syncer first writes to the cluster for an order (a Delivery's UID and generation), it needs
  * a stamp that it asked for after that order arrived; one serves all the orders that had. It puts the stamp on what it
  * applies, beside the target's name and UID. A new stamp alone is no reason to write a copy, and repairing drift needs
- * none.
+ * none. Before it removes a copy, it puts the stamp on the cluster's namespace `kube-public`.
  *
  * A syncer pauses by itself, and reports a Takeover, when it is refused with OlderHub, or finds copies with its
  * target's workspace path and name but another UID (OtherHub). The Takeover's id is a digest of those UIDs and of `newest`. Once
@@ -69,7 +69,7 @@ export interface HeartbeatReply {
  * order then claims the copy at its place whatever object that was made from, and the rest are strays.
  */
 export interface StampRequest {
-  /** The greatest stamp on the copies with this target's UID, or that this process was given; 0 if there is none. */
+  /** The greatest stamp on the cluster with this target's UID, or that this process was given; 0 if there is none. */
   newest: number
   /** If it equals `spec.takeOver`, the hub's counter jumps past `newest`. */
   takeOver?: string

@@ -9,6 +9,7 @@ import type { Located } from '../cluster/watches.js'
 import type { HeldOrder } from '../orders/book.js'
 import type { Target } from '../target.js'
 import { isOrdered, previewTakeover, type CensusContext } from './census.js'
+import { Ledger } from './ledger.js'
 import { Stamps } from './stamps.js'
 
 export interface CustodySource {
@@ -35,6 +36,7 @@ export class Custody {
   /** Copies that have been taken over, in the state that their watch may still show. */
   readonly #outdated = new Set<string>()
   readonly #stamps: Stamps
+  readonly #ledger: Ledger
   readonly #queue: WorkQueue
 
   constructor(
@@ -44,6 +46,7 @@ export class Custody {
     const { firstRetryMs, maxRetryMs } = context.timings
     const onError = (error: unknown) => context.troubles.note('comparing the hub with the cluster', error)
     this.#stamps = new Stamps(context.hub)
+    this.#ledger = new Ledger(context)
     this.#queue = new WorkQueue(() => this.#review(), { concurrency: 1, firstRetryMs, maxRetryMs, onError })
   }
 
@@ -64,6 +67,13 @@ export class Custody {
     if (stamp === undefined || this.#inDoubt || this.isPaused) return undefined
     this.#stamps.note(stamp)
     return stamp
+  }
+
+  /** Whether the copy may be removed. If so, the cluster has a record of it that the copy does not take along. */
+  async permitRemoval(since: number, copy: Copy): Promise<boolean> {
+    const stamp = await this.stampFor(since, copy)
+    if (stamp !== undefined) await this.#ledger.record(stamp)
+    return stamp !== undefined
   }
 
   noteCopy(copy: Copy): void {
@@ -102,6 +112,7 @@ export class Custody {
     const { watches, troubles } = this.context
     if (!watches.areListed || !this.source.orders()) return
     const meeting = this.#meetings
+    if (this.#askedAt === undefined) this.#stamps.note(await this.#ledger.read())
     if (this.#askedAt !== meeting) await this.#stamps.ask()
     this.#askedAt = meeting
 

@@ -2,7 +2,7 @@ import type { Hub } from '../hub.js'
 
 /** The hub's counter, which shows whether the hub has gone back in time. */
 export class Stamps {
-  /** The greatest that is on a copy, or that a write has been made under. */
+  /** The greatest that is on a copy or in the ledger, or that a write has been made under. */
   newest = 0
   /** Whether the hub's last answer was that its counter is behind. */
   isHubOlder = false

@@ -77,7 +77,7 @@ export class Strays {
         copies.some((other) => other.copy.namespace === copy.name) || book.inNamespace(copy.name).length > 0
       if (isInUse || (await cluster.claimsIn(copy.name)).length > 0) return
     }
-    if ((await this.custody.stampFor(since, copy)) === undefined) return
+    if (!(await this.custody.permitRemoval(since, copy))) return
     const live = await cluster.readWhole(address)
     const marks = live && marksOf(live.metadata)
     if (live?.metadata.uid !== uidOf(stray) || marks?.targetUID !== self.targetUID || !this.#isStray(stray)) return

@@ -1,7 +1,7 @@
 import { annotations } from '../../apis/cellplane/names.js'
 import type { KubeObject } from '../../apis/meta.js'
 import { getOwn } from '../../src/runtime/json.js'
-import { changedFields } from '../fields/changes.js'
+import { changedFields } from '../../src/runtime/changed-fields.js'
 import { LONGEST_MESSAGE, type Outcome } from './outcome.js'
 
 /** The fields whose change restarts, adds or removes Pods, or replaces a credential. */

@@ -83,11 +83,10 @@ async function remove(context: OrderContext, order: HeldOrder, address: Address,
   const live = await cluster.readWhole(address)
   const copy = own(live && summarize(live, address.endpoint))
   if (!live || !copy) return undefined
-  if (action === 'Delete') {
-    if (copy.finalizers) return lingering(copy)
-    if ((await custody.stampFor(memory.arrivedAt, copy)) === undefined)
-      return { ...heldByPause(order), copy: copy.state }
-  }
+  if (action === 'Delete' && copy.finalizers) return lingering(copy)
+  const isPermitted = await custody.permitRemoval(memory.arrivedAt, copy)
+  // Letting go harms nothing, and so is done in a pause too.
+  if (action === 'Delete' && !isPermitted) return { ...heldByPause(order), copy: copy.state }
   if (action === 'Release' || copy.marks.holdsReleased) {
     if (address.endpoint.namespaced) await protectNamespace(context, address.namespace)
     return release(cluster, address, live).then(() => undefined)

@@ -3,6 +3,7 @@ import { cpSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { cellplaneFor } from '../../support/cli.js'
 import { restartableHub } from '../../support/fleet.js'
+import { refuseWith } from '../../support/loopback.js'
 import { scratchDir } from '../../support/process.js'
 import { syncPair } from '../../support/synced-pair.js'
 import { configMap } from '../../support/workloads.js'
@@ -43,7 +44,7 @@ export default {
     t.strictSame(await changesAfter(restore), [])
     t.match(await cellplane('target resume edge --yes'), 'Target edge is resumed.')
 
-    // This backup holds the agreement to a takeover, and a delete leaves no stamp for a new syncer to find.
+    // This backup holds the agreement to a takeover.
     await cellplane(`backup ${file}`)
     await onHub.delete('configmaps/deleted')
     await onCluster.untilGone('configmaps/deleted')
@@ -51,6 +52,34 @@ export default {
     t.strictSame(await changesAfter(() => restore().then(() => pair.start())), ['Create deleted'])
     await cellplane('target resume edge --yes')
     await onCluster.until('configmaps/deleted')
+  },
+
+  async 'a new syncer notices a data folder that is put back after nothing but a removal'(t, fleet) {
+    const { hub, pair, cellplane, changesAfter, onHub, onCluster } = await start(t, fleet)
+    async function changesAfterUndoing(removal) {
+      const snapshot = scratchDir()
+      await hub.restart((dataDir) => cpSync(dataDir, snapshot, { recursive: true }))
+      await removal()
+      await onCluster.untilGone('configmaps/deleted')
+      await pair.stop()
+      const changes = await changesAfter(() => hub.restart(() => snapshot).then(() => pair.start()))
+      await cellplane('target resume edge --yes')
+      await onCluster.until('configmaps/deleted')
+      return changes
+    }
+    t.strictSame(await changesAfterUndoing(() => onHub.delete('configmaps/deleted')), ['Create deleted'])
+    async function releaseAndDelete() {
+      await onHub.patch('configmaps/deleted', { metadata: { annotations: { 'cellplane.dev/skip-sync': 'true' } } })
+      await onCluster.until('configmaps/deleted', ({ metadata }) => !metadata.labels?.['cellplane.dev/target-uid'])
+      await onCluster.delete('configmaps/deleted')
+    }
+    t.strictSame(await changesAfterUndoing(releaseAndDelete), ['Create deleted'])
+
+    pair.toCluster.setFault(refuseWith(403, ({ url }) => url.includes('/kube-public')))
+    await pair.restart()
+    await onHub.delete('configmaps/deleted')
+    await onCluster.untilGone('configmaps/deleted')
+    t.match(pair.logs.join(''), /annotating the namespace kube-public.* fails/, 'a cluster that refuses the record is served')
   },
 
   async 'a running syncer notices a data folder that is put back'(t, fleet) {

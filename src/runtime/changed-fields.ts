@@ -1,7 +1,8 @@
 import type { KubeObject } from '../../apis/meta.js'
-import { formatPath } from '../../src/runtime/body-limits.js'
-import { getOwn, isObject, jsonEqual } from '../../src/runtime/json.js'
-import type { Steps } from './paths.js'
+import { formatPath } from './body-limits.js'
+import { getOwn, isObject, jsonEqual } from './json.js'
+
+type Steps = readonly (string | number)[]
 
 function differences(before: unknown, after: unknown, steps: Steps): Steps[] {
   if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
