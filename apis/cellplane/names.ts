@@ -25,6 +25,8 @@ export const annotations = {
   skipSync: `${GROUP}/skip-sync`,
   /** On an object or a Namespace: what is already on the target is taken over. With `overwrite`, whatever changes. */
   adopt: `${GROUP}/adopt`,
+  /** On a resource graph's instance: the time of a backup, to which its clusters may be taken back. */
+  resume: `${GROUP}/resume`,
   /** On the copy of a Deployment, which hands it down to its ReplicaSet: the hash of the hub's Pod template. */
   revision: `${GROUP}/revision`,
   /** On a Delivery: which state of the hub's object it was rendered from. */

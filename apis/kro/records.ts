@@ -42,6 +42,8 @@ export interface Holdings {
   members: Member[]
   /** For each location or set of cells, the target that was chosen. */
   choices: Record<string, string>
+  /** When the backup that this came from was taken. While it is set, no cluster is written to by kubeconfig. */
+  restoredFrom?: string
 }
 
 export const graphInventories = define(

@@ -7,7 +7,7 @@ import { sealerOf } from '../storage/encryption/keyring.js'
 import { GuardFailed, StaleRevision, type Guard, type Store } from '../storage/store.js'
 import { readBackup } from './file.js'
 import type { Heading, SavedEntry } from './format.js'
-import { heldTarget, isTarget } from './hold.js'
+import { held, isDirectInstance, isTarget } from './hold.js'
 import type { Progress } from './take.js'
 
 export interface CheckedBackup extends Heading {
@@ -15,6 +15,7 @@ export interface CheckedBackup extends Heading {
   checksum: string
   isEncrypted: boolean
   targets: number
+  directInstances: number
 }
 
 const BATCH = { entries: 256, bytes: 4 << 20 }
@@ -25,10 +26,11 @@ const REVISION_MARGIN = 1e9
 export async function checkBackup(path: string, keyFile: string | undefined, log: Logger): Promise<CheckedBackup> {
   const keyring = keyFile === undefined ? undefined : await readKeyFile(keyFile, log)
   const needed = new Set<string>()
-  let targets = 0
+  let [targets, directInstances] = [0, 0]
   let undecryptable: Error | undefined
   const heading = await readBackup(path, (entry) => {
     if (isTarget(entry)) targets++
+    if (isDirectInstance(entry)) directInstances++
     const id = sealerOf(entry.value)
     if (id === undefined) return
     needed.add(id)
@@ -42,7 +44,7 @@ export async function checkBackup(path: string, keyFile: string | undefined, log
   if (missing && !keyring) throw new Error(`${path} is encrypted; name its key file with --encryption-key-file`)
   if (missing) throw new Error(`the key file lacks the key ${missing}, which ${path} is encrypted with`)
   if (undecryptable) throw undecryptable
-  return { ...heading, path, isEncrypted: needed.size > 0, targets }
+  return { ...heading, path, isEncrypted: needed.size > 0, targets, directInstances }
 }
 
 /** Removes what a restore that was cut short has left, and its mark last. */
@@ -71,7 +73,7 @@ async function load(store: Store, backup: CheckedBackup, mark: Guard, onProgress
   }
   const { checksum } = await readBackup(backup.path, async (entry) => {
     if (entry.key === mark.key) withheld = entry.value
-    else batch.push(isTarget(entry) ? heldTarget(entry) : entry)
+    else batch.push(held(entry, backup.takenAt))
     done++
     bytes += entry.value.length
     if (batch.length >= BATCH.entries || bytes >= BATCH.bytes) await flush()

@@ -1,10 +1,14 @@
 /** Another workspace of the same hub stands for the cluster. */
+import { join } from 'node:path'
 import { CliCommand } from '../../src/cli/cli-command.js'
 import { guardsOf, withGuardOptions } from '../../src/cli/hub-flags.js'
 import { isAllowedHost, readAccess } from '../../src/controllers/graphs/sites/kubeconfig.js'
+import { cellplaneFor } from '../support/cli.js'
 import { eventually } from '../support/eventually.js'
+import { startTestHub } from '../support/hub.js'
+import { scratchDir } from '../support/process.js'
 import { grant, must } from '../support/users.js'
-import { aDefinition, anApp, configMap, DEFINITIONS, external, graphsIn, kubeconfigFor } from './support.js'
+import { aDefinition, anApp, conditionOf, configMap, DEFINITIONS, external, graphsIn, kubeconfigFor } from './support.js'
 
 async function setUp(hub) {
   const [{ request }, remote] = [await hub.workspace(), await hub.workspace()]
@@ -97,6 +101,62 @@ export default {
     await graphs.delete('apps/a')
     await graphs.untilGone('apps/a')
     t.strictSame(await there.names('configmaps'), [])
+  },
+
+  async 'after a restore an instance says what it would do to a direct cluster, and waits for agreement'(t, cluster) {
+    const { there, kubeconfig, target } = await setUp(cluster)
+    const allowedClusterHosts = ['127.0.0.1']
+    let hub = await startTestHub({ allowedClusterHosts })
+    t.teardown(() => hub.stop())
+    const request: typeof hub.request = (...args) => hub.request(...args)
+    await must(request, 'POST', '/api/v1/namespaces', { metadata: { name: 'shop' } })
+    const graphs = graphsIn(request, 'shop')
+    await graphs.create('secrets', { metadata: { name: 'far' }, stringData: { kubeconfig: kubeconfig() } })
+    const far = configMap('far', { n: '${schema.spec.n}' }, { includeWhen: ['${schema.spec.n != ""}'] }, '${schema.metadata.name}')
+    await graphs.define([far], { spec: { n: 'string' } }, { target: target('far') })
+    const apps = { edited: '1', deleted: '1', same: '1', doomed: '1', pruned: '1', local: '' }
+    for (const [name, n] of Object.entries(apps)) await graphs.create('apps', anApp({ n }, name))
+    for (const name of Object.keys(apps)) await graphs.app('ACTIVE', undefined, name)
+
+    const file = join(scratchDir(), 'hub.backup')
+    const backUp = () => cellplaneFor(hub.kubeconfig)(`backup ${file}`)
+    async function restore() {
+      await hub.stop()
+      const dataDir = scratchDir()
+      await cellplaneFor(undefined)(`restore ${file} --data-dir ${dataDir}`)
+      hub = await startTestHub({ allowedClusterHosts, dataDir })
+    }
+    await backUp()
+    await graphs.patch('apps/edited', { spec: { n: '2' } })
+    await graphs.delete('apps/deleted')
+    await there.until('configmaps/edited', ({ data }) => data.n === '2')
+    await there.untilGone('configmaps/deleted')
+    const before = (await there.get('configmaps')).items
+
+    await restore()
+    const paused = await graphs.app('IN_PROGRESS', /far: would change data.n of ConfigMap edited at 127/, 'edited')
+    await graphs.app('IN_PROGRESS', /restored from a backup.*would create ConfigMap deleted/, 'deleted')
+    await graphs.app('IN_PROGRESS', /nothing would change/, 'same')
+    await graphs.patch('apps/pruned', { spec: { n: '' } })
+    await graphs.app('IN_PROGRESS', /restored from a backup.*would delete ConfigMap pruned/, 'pruned')
+    await graphs.delete('apps/doomed')
+    await graphs.app('DELETING', /resume=.*would delete ConfigMap doomed/, 'doomed')
+    t.strictSame((await there.get('configmaps')).items, before)
+    t.equal(conditionOf(paused).reason, 'PausedAfterRestore')
+
+    const [, key, value] = /annotate the instance with (\S+)=(\S+);/.exec(conditionOf(paused).message)
+    for (const name of ['edited', 'deleted', 'doomed']) {
+      await graphs.patch(`apps/${name}`, { metadata: { annotations: { [key]: value } } })
+    }
+    await graphs.patch('apps/local', { spec: { n: '1' } })
+    for (const name of ['edited', 'deleted', 'local']) await graphs.app('ACTIVE', undefined, name)
+    await graphs.untilGone('apps/doomed')
+    t.strictSame(await there.names('configmaps'), ['deleted', 'edited', 'local', 'pruned', 'same'])
+    t.equal((await there.get('configmaps/edited')).data.n, '1')
+
+    await eventually('a backup has another time', async () => (await backUp(), !(await cellplaneFor(undefined)(`restore ${file} --dry-run`)).includes(value)))
+    await restore()
+    await graphs.app('IN_PROGRESS', /nothing would change/, 'edited')
   },
 
   async 'a direct cluster is written, watched and cleaned, and waited for while it refuses'(t, hub) {

@@ -5,6 +5,7 @@ import { isExpected } from '../faults.js'
 import { Meter } from '../meter.js'
 import { identityOf } from './inventory.js'
 import type { Pass } from './pass.js'
+import { endPause, PAUSED, pauseNotice } from './pause.js'
 import { removeMembers, type Holdup } from './removal.js'
 import { customConditions, projectFields, READY, unready, type Report } from './status.js'
 import { walk, type Outcome } from './walk.js'
@@ -22,11 +23,13 @@ async function prune(pass: Pass): Promise<Holdup | undefined> {
   return removeMembers(pass, unwanted)
 }
 
-function summarize({ redactor }: Pass, outcomes: Outcome[], holdup?: Holdup, failure?: string): Report {
+function summarize({ inventory, redactor }: Pass, outcomes: Outcome[], holdup?: Holdup, failure?: string): Report {
   const about = (state: Outcome['state']) =>
     outcomes.filter((it) => it.state === state && it.message).map(({ id, message }) => `${id}: ${message}`)
   const failures = [...about('Failed'), ...(holdup?.isFailure ? [holdup.message] : []), ...(failure ? [failure] : [])]
   const message = redactor.clean([...failures, ...about('Waiting')].join('; '))
+  const notice = pauseNotice(inventory, message || holdup?.message || 'nothing would change')
+  if (notice) return unready(failures.length > 0 ? 'ERROR' : 'IN_PROGRESS', PAUSED, notice)
   if (message) return unready(failures.length > 0 ? 'ERROR' : 'IN_PROGRESS', 'NotReady', message)
   return holdup ? unready('IN_PROGRESS', 'ResourceDeleting', holdup.message) : READY
 }
@@ -34,8 +37,14 @@ function summarize({ redactor }: Pass, outcomes: Outcome[], holdup?: Holdup, fai
 interface Result {
   report: Report
   mayMend: boolean
-  /** Why the state is ERROR. */
-  problem?: string
+  /** Why the state is ERROR, or the instance is paused. */
+  problem?: { reason: string; message: string }
+}
+
+function problemOf({ state, conditions }: Report): Result['problem'] {
+  const { reason, message = '' } = conditions.at(-1) ?? {}
+  if (reason === PAUSED) return { reason, message }
+  return state === 'ERROR' ? { reason: 'ResourcesFailed', message } : undefined
 }
 
 export async function converge(pass: Pass, instanceSchema: Schema): Promise<Result> {
@@ -52,11 +61,12 @@ export async function converge(pass: Pass, instanceSchema: Schema): Promise<Resu
   const bindings = { values, meter: new Meter() }
   const { fields, failure } = await projectFields(graph.status, bindings)
   const report = { ...summarize(pass, outcomes, holdup, failure), fields }
+  // It has no objects on a cluster without a syncer, and wants none.
+  if (report.state === 'ACTIVE' && pass.inventory.restoredFrom) await endPause(pass.inventory)
   try {
     const custom =
       graph.status.conditions && (await customConditions(graph.status.conditions, report.conditions, bindings))
-    const problem = report.state === 'ERROR' ? report.conditions.at(-1)?.message : undefined
-    return { report: { ...report, ...custom }, mayMend, problem }
+    return { report: { ...report, ...custom }, mayMend, problem: problemOf(report) }
   } catch (error) {
     if (!isExpected(error)) throw error
     return {

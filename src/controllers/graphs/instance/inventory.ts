@@ -25,6 +25,8 @@ export function identityOf({ apiVersion, kind, namespace, name, kubeconfig }: Om
 export class Inventory {
   readonly #members: Map<string, Member>
   readonly choices: Map<string, string>
+  /** Like `choices`, a change takes effect with the next `save`. */
+  restoredFrom?: string
   #saving: Promise<void> = Promise.resolve()
 
   constructor(
@@ -33,6 +35,7 @@ export class Inventory {
   ) {
     this.#members = new Map(stored.members.map((member) => [identityOf(member), member]))
     this.choices = new Map(Object.entries(stored.choices))
+    this.restoredFrom = stored.restoredFrom
   }
 
   get members(): Member[] {
@@ -60,7 +63,9 @@ export class Inventory {
   /** Writes only a difference. */
   save(): Promise<void> {
     const write = async () => {
-      const spec = { ...this.stored, members: this.members, choices: Object.fromEntries(this.choices) }
+      const { members, choices, restoredFrom } = this
+      const { instance, uid } = this.stored
+      const spec = { instance, uid, members, choices: Object.fromEntries(choices), ...(restoredFrom && { restoredFrom }) }
       if (jsonEqual(spec, this.stored)) return
       await this.client.change(graphInventoryKind, inventoryAddress(spec.instance), (it) => (it.spec = clone(spec)))
       this.stored = spec

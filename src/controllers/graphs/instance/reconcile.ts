@@ -21,6 +21,7 @@ import type { Reach, Workplace } from '../sites/site.js'
 import { converge } from './converge.js'
 import { Inventory, inventoryAddress } from './inventory.js'
 import { Pass } from './pass.js'
+import { pauseNotice, staysPaused } from './pause.js'
 import { removeMembers } from './removal.js'
 import { deleting, statusAfter, unready, unresolved, type Report } from './status.js'
 
@@ -29,8 +30,9 @@ interface Subject extends Workplace {
   instance: KubeObject
 }
 
-const reachOf = (workplace: Workplace, user: User): Reach => ({
+const reachOf = (workplace: Workplace, user: User, isPaused: boolean): Reach => ({
   ...workplace,
+  isPaused,
   author: new AuthorClient(workplace.client.registry, workplace.cluster, user, APPLY_MANAGER),
 })
 
@@ -58,9 +60,9 @@ async function finalize(subject: Subject, holdings: Holdings | undefined): Promi
   const { client, cluster, kind, instance } = subject
   if (!instance.metadata.finalizers?.includes(INSTANCE_FINALIZER)) return false
   const inventory = holdings && new Inventory(client, holdings)
-  const reach = reachOf(subject, authorOf(instance))
+  const reach = reachOf(subject, authorOf(instance), inventory ? await staysPaused(instance, inventory) : false)
   const holdup = inventory && (await removeMembers({ reach, instance, inventory }, inventory.members))
-  if (holdup) await publish(subject, deleting(excerpt(holdup.message)))
+  if (holdup) await publish(subject, deleting(excerpt(pauseNotice(inventory, holdup.message) ?? holdup.message)))
   else await client.removeFinalizer(kind, addressOf(cluster, instance), INSTANCE_FINALIZER)
   return holdup?.mayMend ?? false
 }
@@ -84,18 +86,20 @@ async function tend(subject: Subject, definition: GraphDefinition, holdings: Hol
     await publish(subject, unready('IN_PROGRESS', 'ReconciliationSuspended', why))
     return false
   }
-  const reach = reachOf(subject, jointly(authorOf(instance), authorOf(definition)))
+  const inventory = new Inventory(client, holdings)
+  const author = jointly(authorOf(instance), authorOf(definition))
+  const reach = reachOf(subject, author, await staysPaused(instance, inventory))
   const { graph, faults, unknown } = await loadGraph(reach.author, definition.spec)
   if (!graph || faults.length + unknown.length > 0) {
     await publish(subject, unresolved(excerpt(describeFaults([...faults, ...unknown]))))
     return false
   }
-  const pass = new Pass(reach, instance, graph, new Inventory(client, holdings))
+  const pass = new Pass(reach, instance, graph, inventory)
   const { report, mayMend, problem } = await converge(pass, storageApi(kind).version.schema())
   await publish(subject, report)
   // Conditions of the definition's own may not say what is wrong.
   if (problem && graph.status.conditions) {
-    await warnAbout(client, cluster, instance, { reason: 'ResourcesFailed', message: problem, occasion: '' })
+    await warnAbout(client, cluster, instance, { ...problem, occasion: '' })
   }
   return mayMend
 }

@@ -6,6 +6,7 @@ import type { SecretAddress } from '../../../../apis/kro/records.js'
 import type { KubeObject } from '../../../../apis/meta.js'
 import { storageApi } from '../../../registry/api.js'
 import { secretKind, type Secret } from '../../../registry/kinds/core/secret.js'
+import { changedFields } from '../../../runtime/changed-fields.js'
 import { hasCode, TransportError, type RequestOptions } from '../../../runtime/client.js'
 import { ApiError } from '../../../runtime/errors.js'
 import { canonicalJson, isObject, valueAt } from '../../../runtime/json.js'
@@ -19,6 +20,7 @@ import type { Located, Reach, Site } from './site.js'
 
 const TIMEOUT_MS = 10_000
 const MOST_LISTED = 1000
+const MOST_FIELDS_NAMED = 5
 
 interface Served {
   apiVersion: string
@@ -73,21 +75,39 @@ class DirectSite implements Site {
     const json = canonicalJson(object)
     const stateOf = ({ metadata }: KubeObject) => `${digestOf(json)}/${metadata.resourceVersion}`
     if (existing && applied.get(existing.metadata.uid ?? '') === stateOf(existing)) return existing
-    const answer = await this.#call('PATCH', resourcePath(await this.#require(object), object.metadata), {
-      body: asYaml(json),
-      contentType: 'application/apply-patch+yaml',
-      query: { fieldManager: APPLY_MANAGER, force: true, fieldValidation: 'Strict' },
-    })
-    const result = this.#checked(answer)
+    const result = this.reach.isPaused ? await this.#unchanged(object, existing) : await this.#send(object)
     applied.set(result.metadata.uid ?? '', stateOf(result))
     return result
   }
 
   async delete(existing: KubeObject): Promise<void> {
+    if (this.reach.isPaused) throw this.#withheld('delete', existing)
     const { metadata } = existing
     const body = { apiVersion: 'v1', kind: 'DeleteOptions', preconditions: { uid: metadata.uid } }
     const path = resourcePath(await this.#require(existing), metadata)
     await this.#call('DELETE', path, { body: { ...body, propagationPolicy: 'Background' } }, { mayBeAbsent: true })
+  }
+
+  async #send(object: KubeObject, dryRun?: 'All'): Promise<KubeObject> {
+    const answer = await this.#call('PATCH', resourcePath(await this.#require(object), object.metadata), {
+      body: asYaml(canonicalJson(object)),
+      contentType: 'application/apply-patch+yaml',
+      query: { fieldManager: APPLY_MANAGER, force: true, fieldValidation: 'Strict', dryRun },
+    })
+    return this.#checked(answer)
+  }
+
+  /** Gives `existing` if applying would leave it as it is. */
+  async #unchanged(object: KubeObject, existing: KubeObject | undefined): Promise<KubeObject> {
+    if (!existing) throw this.#withheld('create', object)
+    const fields = changedFields(existing, await this.#send(object, 'All'))
+    if (fields.length === 0) return existing
+    const more = fields.length > MOST_FIELDS_NAMED ? ' and more' : ''
+    throw this.#withheld(`change ${fields.slice(0, MOST_FIELDS_NAMED).join(', ')}${more} of`, object)
+  }
+
+  #withheld(action: string, { kind, metadata }: KubeObject): Pending {
+    return new Pending(`would ${action} ${kind} ${metadata.name} at ${this.connection.host}`)
   }
 
   async #get(served: Served, place: Pick<Located, 'namespace' | 'name'>): Promise<KubeObject | undefined> {

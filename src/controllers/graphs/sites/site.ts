@@ -16,6 +16,8 @@ export interface Workplace {
 
 export interface Reach extends Workplace {
   author: AuthorClient
+  /** A cluster without a syncer is only read, and a write to it throws Pending with what it would have done. */
+  isPaused?: boolean
 }
 
 export type Located = ObjectType & Pick<Member, 'namespace' | 'name'>
