@@ -1,6 +1,7 @@
 /** Cases that need an etcd of their own. */
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import type { Test } from 'tap'
 import { createAuthority, issueClientCertificate, issueServingCertificate } from '../../src/auth/pki/index.js'
 import { UnknownOutcome } from '../../src/storage/etcd/client.js'
@@ -32,6 +33,15 @@ async function startMembers(t: Test, count: number, { scheme = 'http', flags = [
 
 export function memberCases(t: Test): void {
   t.jobs = 3
+
+  t.test('leaving a member while its refusal is being read does not abort Node', async (t) => {
+    const program = fileURLToPath(new URL('leave-members.ts', import.meta.url))
+    // With this, glibc overwrites freed memory, so that a use of it shows.
+    const env = { MALLOC_PERTURB_: '165' }
+    const child = startProcess(process.execPath, ['--import', import.meta.resolve('tsx'), program], { env })
+    t.teardown(() => child.kill())
+    await t.resolves(child.waitForOutput(/^300 watches ended$/m))
+  })
 
   t.test('writes and watches go on when the member in use dies', async (t) => {
     const { urls, members } = await startMembers(t, 3)

@@ -133,6 +133,20 @@ export default {
     await kubectl(`delete namespace ${namespace}`)
   },
 
+  async 'a Pod that is seen before the mirrors are listed is mirrored without a further change'(t, fleet) {
+    const { onHub, pods, target } = await livingTeam(t, fleet, ['1.20'])
+    const withhold = (lists: RegExp) => target.toHub.setFault(refuseWith(500, ({ url }) => lists.test(url)))
+    withhold(/\/mirrors\b/)
+    await onHub.create('deployments', deployment('web:1', {}, 1))
+    await target.objects.until('pods', ({ items }) => items.some(isRunning))
+    await eventually('the syncer looks for the owner of the Pod', () =>
+      target.toCluster.requests.some(({ url }) => url.includes('/replicasets?')),
+    )
+    // An Event about the Pod would lead to it too.
+    withhold(/\/mirrors\/.*events/)
+    t.match(await pods(1), [{ metadata: { ownerReferences: [{ kind: 'ReplicaSet' }] } }])
+  },
+
   async 'a crash loop costs a bounded rate of writes, and a restart none'(t, fleet) {
     const { onHub, pods, target } = await livingTeam(t, fleet, ['1.34'])
     await onHub.create('statefulsets', statefulSet('crash'))
