@@ -8,7 +8,16 @@ import { eventually } from '../support/eventually.js'
 import { startTestHub } from '../support/hub.js'
 import { scratchDir } from '../support/process.js'
 import { grant, must } from '../support/users.js'
-import { aDefinition, anApp, conditionOf, configMap, DEFINITIONS, external, graphsIn, kubeconfigFor } from './support.js'
+import {
+  aDefinition,
+  anApp,
+  conditionOf,
+  configMap,
+  DEFINITIONS,
+  external,
+  graphsIn,
+  kubeconfigFor,
+} from './support.js'
 
 async function setUp(hub) {
   const [{ request }, remote] = [await hub.workspace(), await hub.workspace()]
@@ -112,7 +121,12 @@ export default {
     await must(request, 'POST', '/api/v1/namespaces', { metadata: { name: 'shop' } })
     const graphs = graphsIn(request, 'shop')
     await graphs.create('secrets', { metadata: { name: 'far' }, stringData: { kubeconfig: kubeconfig() } })
-    const far = configMap('far', { n: '${schema.spec.n}' }, { includeWhen: ['${schema.spec.n != ""}'] }, '${schema.metadata.name}')
+    const far = configMap(
+      'far',
+      { n: '${schema.spec.n}' },
+      { includeWhen: ['${schema.spec.n != ""}'] },
+      '${schema.metadata.name}',
+    )
     await graphs.define([far], { spec: { n: 'string' } }, { target: target('far') })
     const apps = { edited: '1', deleted: '1', same: '1', doomed: '1', pruned: '1', local: '' }
     for (const [name, n] of Object.entries(apps)) await graphs.create('apps', anApp({ n }, name))
@@ -154,7 +168,10 @@ export default {
     t.strictSame(await there.names('configmaps'), ['deleted', 'edited', 'local', 'pruned', 'same'])
     t.equal((await there.get('configmaps/edited')).data.n, '1')
 
-    await eventually('a backup has another time', async () => (await backUp(), !(await cellplaneFor(undefined)(`restore ${file} --dry-run`)).includes(value)))
+    await eventually(
+      'a backup has another time',
+      async () => (await backUp(), !(await cellplaneFor(undefined)(`restore ${file} --dry-run`)).includes(value)),
+    )
     await restore()
     await graphs.app('IN_PROGRESS', /nothing would change/, 'edited')
   },

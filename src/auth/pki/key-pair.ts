@@ -1,20 +1,8 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto'
 import { isIP } from 'node:net'
+import type { KeyPair } from '../../runtime/certificates.js'
 
-/** Both as PEM. */
-export interface KeyPair {
-  certificate: string
-  key: string
-}
-
-export interface Subject {
-  /** With the groups, as Kubernetes reads a user: in the subject's CN and its Os. */
-  name: string
-  groups?: readonly string[]
-  /** Make it a serving certificate. Each is a DNS name or an IP address, with or without a URL's brackets. */
-  hosts?: readonly string[]
-  isClient?: boolean
-}
+export type { KeyPair, Subject } from '../../runtime/certificates.js'
 
 export const DAY_MS = 86_400_000
 const RENEW_BEFORE_MS = 90 * DAY_MS

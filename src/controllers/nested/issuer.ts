@@ -1,16 +1,4 @@
-/** Both as PEM. */
-export interface KeyPair {
-  certificate: string
-  key: string
-}
-
-export interface Subject {
-  name: string
-  groups?: readonly string[]
-  /** With these, it is a serving certificate. */
-  hosts?: readonly string[]
-  isClient?: boolean
-}
+import type { KeyPair, Subject } from '../../runtime/certificates.js'
 
 export interface Account {
   cluster: string

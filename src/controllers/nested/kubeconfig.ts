@@ -1,6 +1,6 @@
 import type { Cluster } from '../../../apis/cluster/cluster.js'
 import { kubeconfigText, type KubeconfigContent } from '../../runtime/kubeconfig.js'
-import type { KeyPair } from './issuer.js'
+import type { KeyPair } from '../../runtime/certificates.js'
 
 /** With the names that Cluster API gives to cluster, user and context. */
 export function writeKubeconfig({ metadata }: Cluster, role: string, access: Omit<KubeconfigContent, 'name'>): string {

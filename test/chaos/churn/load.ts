@@ -128,7 +128,9 @@ export async function startLoad(endpoint: Endpoint, random: Random) {
     },
     async proveExpiring(ttlSeconds: number) {
       const { items } = await call('GET', `${inRoot('events')}?fieldSelector=reason=Churned`)
-      const overdue = items.find(({ metadata }) => Date.now() - Date.parse(metadata.creationTimestamp) > ttlSeconds * 2000)
+      const overdue = items.find(
+        ({ metadata }) => Date.now() - Date.parse(metadata.creationTimestamp) > ttlSeconds * 2000,
+      )
       if (overdue) throw new Error(`the Event ${overdue.metadata.name} has not expired`)
     },
     stop: hub.close,

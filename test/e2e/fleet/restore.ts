@@ -79,7 +79,11 @@ export default {
     await pair.restart()
     await onHub.delete('configmaps/deleted')
     await onCluster.untilGone('configmaps/deleted')
-    t.match(pair.logs.join(''), /annotating the namespace kube-public.* fails/, 'a cluster that refuses the record is served')
+    t.match(
+      pair.logs.join(''),
+      /annotating the namespace kube-public.* fails/,
+      'a cluster that refuses the record is served',
+    )
   },
 
   async 'a running syncer notices a data folder that is put back'(t, fleet) {

@@ -65,7 +65,13 @@ export class Inventory {
     const write = async () => {
       const { members, choices, restoredFrom } = this
       const { instance, uid } = this.stored
-      const spec = { instance, uid, members, choices: Object.fromEntries(choices), ...(restoredFrom && { restoredFrom }) }
+      const spec = {
+        instance,
+        uid,
+        members,
+        choices: Object.fromEntries(choices),
+        ...(restoredFrom && { restoredFrom }),
+      }
       if (jsonEqual(spec, this.stored)) return
       await this.client.change(graphInventoryKind, inventoryAddress(spec.instance), (it) => (it.spec = clone(spec)))
       this.stored = spec

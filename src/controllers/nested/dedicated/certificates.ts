@@ -3,7 +3,7 @@ import { createPrivateKey, generateKeyPairSync, X509Certificate } from 'node:cry
 import { CONTROL_PLANE_GROUP } from '../../../../apis/cluster/common.js'
 import { secretKind } from '../../../registry/kinds/core/secret.js'
 import { jsonEqual } from '../../../runtime/json.js'
-import type { KeyPair, Subject } from '../issuer.js'
+import type { KeyPair, Subject } from '../../../runtime/certificates.js'
 import { readKubeconfig, writeKubeconfig } from '../kubeconfig.js'
 import { Obstacle } from '../obstacle.js'
 import { controllerOf, isControlledBy } from '../ownership.js'
