@@ -34,5 +34,3 @@ export const expiryControllerFor = (lifetimes: Lifetimes): Controller => ({
     await Promise.all(mortal.map((kind) => expire(context, kind, lifetimes)))
   },
 })
-
-export const expiryController = expiryControllerFor({})
