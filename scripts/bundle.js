@@ -1,24 +1,28 @@
 // Replaces `cellplane` in dist/ with a bundle, since finding and linking 600 modules is half of a start. Libraries stay
 // where npm put them, and what is imported on first use stays in a file of its own.
 import { readFileSync, rmSync } from 'node:fs'
-import { relative } from 'node:path'
+import { relative, resolve } from 'node:path'
 import { build } from 'esbuild'
 
-/** A module finds its files from where it would lie unbundled. Every output is two folders below dist/. */
-const keepPlaces = {
-  name: 'keep-places',
+const ENTRY = 'src/cli/main.ts'
+
+/** Gives each module as it was compiled, but for the entry, whose compiled form an earlier bundle may have replaced. */
+const compiled = {
+  name: 'compiled',
   setup(bundler) {
     bundler.onLoad({ filter: /\.ts$/ }, ({ path }) => {
-      const place = JSON.stringify(`../../${relative('.', path).replace(/\.ts$/, '.js')}`)
-      const contents = readFileSync(path, 'utf8').replaceAll('import.meta.url', `new URL(${place}, $&).href`)
-      return { contents, loader: 'ts' }
+      if (path === resolve(ENTRY)) return undefined
+      const file = relative('.', path).replace(/\.ts$/, '.js')
+      // A module finds its files from where it lies unbundled. Every output is two folders below dist/.
+      const place = `new URL(${JSON.stringify(`../../${file}`)}, import.meta.url).href`
+      return { contents: readFileSync(`dist/${file}`, 'utf8').replaceAll('import.meta.url', place), loader: 'js' }
     })
   },
 }
 
 rmSync('dist/src/bundled', { recursive: true, force: true })
 await build({
-  entryPoints: ['src/cli/main.ts'],
+  entryPoints: [ENTRY],
   outbase: '.',
   outdir: 'dist',
   chunkNames: 'src/bundled/[name]-[hash]',
@@ -28,5 +32,5 @@ await build({
   platform: 'node',
   format: 'esm',
   target: 'node20',
-  plugins: [keepPlaces],
+  plugins: [compiled],
 })
