@@ -25,12 +25,17 @@ interface Share {
   spent: number
 }
 
+/** Long enough for many writes to share a sync, and short enough for a newcomer not to notice. */
+const TURN_MS = 1
+
+/** Calls back once all promises that are under way have run as far as they can. */
+const afterPromises = (callback: () => void) => void Promise.resolve().then(() => process.nextTick(callback))
 const bytesIn = (line: Waiter[]) => line.reduce((sum, { bytes }) => sum + bytes, 0)
 const tooMany = (limit: string) => errors.tooManyRequests(`too many requests for this workspace's share: ${limit}`)
 
 /**
- * Decides when requests start. On one event loop a request that has started cannot be made to give way, so one is
- * started per turn of the loop, from the share that has had the least of it, and newcomers are heard in between.
+ * Decides when requests start. On one event loop a request that has started cannot be made to give way, so they
+ * start one by one, from the share that has had the least of it, and newcomers are heard between short turns.
  */
 export class Dispatcher {
   /** Only those with a request in flight or waiting. */
@@ -65,26 +70,30 @@ export class Dispatcher {
   }
 
   #wake(): void {
-    if (this.#isAwake) return
+    if (this.#isAwake || !this.#neediest()) return
     this.#isAwake = true
-    let followUp: (() => void) | undefined
-    // All that the first sets off, promises included, has run as far as it can before the second is called.
-    setImmediate(() => (followUp = this.#startNext()))
-    setImmediate(() => {
-      this.#isAwake = false
-      followUp?.()
-    })
+    setImmediate(() => this.#startNext(this.now() + TURN_MS))
   }
 
-  #startNext(): (() => void) | undefined {
+  #startNext(endOfTurn: number): void {
     const share = this.#neediest()
     const waiter = share?.waiting.takeNext()
-    if (!share || !waiter) return undefined
+    if (!share || !waiter) return void (this.#isAwake = false)
     const startedAt = this.now()
     if (startedAt - waiter.since > this.limits.waitMs) {
       waiter.refuse(tooMany(`none waits longer than ${this.limits.waitMs} ms`))
-      return () => this.#settle(share)
-    }
+      this.#settle(share)
+    } else this.#seat(share, waiter)
+    afterPromises(() => {
+      const now = this.now()
+      share.spent += now - startedAt
+      if (now < endOfTurn) return this.#startNext(endOfTurn)
+      this.#isAwake = false
+      this.#wake()
+    })
+  }
+
+  #seat(share: Share, waiter: Waiter): void {
     // Time in which a share asked for nothing is no credit.
     this.#clock = share.spent = Math.max(share.spent, this.#clock)
     share.seated++
@@ -92,10 +101,6 @@ export class Dispatcher {
       share.seated--
       this.#settle(share)
     })
-    return () => {
-      share.spent += this.now() - startedAt
-      this.#wake()
-    }
   }
 
   #neediest(): Share | undefined {
@@ -110,6 +115,6 @@ export class Dispatcher {
 
   #settle(share: Share): void {
     if (share.seated === 0 && share.waiting.size === 0) this.#shares.delete(share.name)
-    if (this.#shares.size > 0) this.#wake()
+    this.#wake()
   }
 }
