@@ -96,7 +96,7 @@ export class ControllerContext {
       if (hasReason(error, 'Conflict', 'AlreadyExists', 'NotFound')) return
       this.log.warn('reconciling failed', { controller: this.controller.name, key, error: error as Error })
     }
-    const queue = new WorkQueue(run, { concurrency, onError })
+    const queue = new WorkQueue(run, { name: this.controller.name, concurrency, onError })
     this.#queues.push(queue)
     if (this.onDropped) return { add: this.onDropped, addAfter: this.onDropped }
     return {

@@ -27,8 +27,12 @@ export interface ParsedKey extends Address {
   resource: string
 }
 
+const KEY = /^([^/]*)\/([^/]*)\/[^/]*\/([^/]*)\/([^/]*)\/([^/]*)/
+
 /** Undefined for the store's few keys that hold no object. */
 export function parseKey(key: string): ParsedKey | undefined {
-  const [group = '', resource = '', , cluster = '', namespace = '', name] = key.split('/')
-  return name === undefined ? undefined : { group: group === 'core' ? '' : group, resource, cluster, namespace, name }
+  const parts = KEY.exec(key)
+  if (!parts) return undefined
+  const group = parts[1] === 'core' ? '' : parts[1]!
+  return { group, resource: parts[2]!, cluster: parts[3]!, namespace: parts[4]!, name: parts[5]! }
 }

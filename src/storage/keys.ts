@@ -1,10 +1,11 @@
+/// <reference lib="es2024.string" />
 const lastCodePoint = 0x10ffff
 const firstSurrogate = 0xd800
 const afterSurrogates = 0xe000
 
 /** The key as it survives UTF-8, so that two spellings of one stored key cannot pass for two keys. */
 export function wellFormed(key: string): string {
-  return key.replace(/\p{Surrogate}/gu, '\ufffd')
+  return key.toWellFormed()
 }
 
 /** Key order is that of UTF-8 bytes, which `<` on strings departs from beyond U+FFFF. */
