@@ -8,6 +8,7 @@ const layers = {
   schemas: [],
   'src/runtime': [],
   syncer: [],
+  console: [],
   'src/storage': [],
   'src/registry': ['storage'],
   'src/auth': ['registry', 'storage'],
@@ -28,7 +29,7 @@ function importRules([folder, allowed]) {
     { regex: '^(\\.\\./){2,}syncer/', message: 'The syncer is a program of its own.' },
   ]
   const paths = folder === 'src/storage' ? [] : [{ name: 'level', message: 'Only the store imports level.' }]
-  return { files: [`${folder}/**/*.ts`], rules: { 'no-restricted-imports': ['error', { patterns, paths }] } }
+  return { files: [`${folder}/**/*.{ts,tsx}`], rules: { 'no-restricted-imports': ['error', { patterns, paths }] } }
 }
 
 export default defineConfig(
@@ -36,7 +37,7 @@ export default defineConfig(
   js.configs.recommended,
   tseslint.configs.recommended,
   {
-    files: ['{apis,schemas,src,syncer}/**/*.ts'],
+    files: ['{apis,console,schemas,src,syncer}/**/*.{ts,tsx}'],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
   },

@@ -14,4 +14,5 @@ for (const file of readdirSync('schemas').filter((name) => name.endsWith('.json'
 const { writeDescriptions } = await import('../dist/schemas/descriptions.js')
 writeDescriptions()
 await import('./bundle.js')
+await import('./build-console.js')
 for (const program of Object.values(JSON.parse(readFileSync('package.json', 'utf8')).bin)) chmodSync(program, 0o755)

@@ -62,7 +62,7 @@ function footprint({ namespace }: Demo): string[] {
   ]
 }
 
-export function demoReport(demo: Demo): string[] {
+export function demoReport(demo: Demo, consoleUrl: string): string[] {
   const clusters = demo.clusters.map(({ name, kubeconfig, target }) => [
     name,
     target.status?.kubernetesVersion ?? '<unknown>',
@@ -86,6 +86,10 @@ export function demoReport(demo: Demo): string[] {
     ...section('In another terminal, try:', [
       `export KUBECONFIG=${shellWord(demo.kubeconfigPath)}`,
       ...thingsToTry(demo),
+    ]),
+    ...section(`See it all in the console. The link signs in once, and \`${invocation()} ui\` prints another:`, [
+      consoleUrl,
+      'The hub made its own certificate, so your browser will warn about it.',
     ]),
     '',
     `Logs are in ${shortPath(demo.logDir)}. Press Ctrl-C to stop.`,

@@ -1,4 +1,5 @@
 import { syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
+import { signIn } from '../console/sign-in.js'
 import { account, createWorkspace, grant, must, startHubWithUsers, TARGETS } from '../support/users.js'
 import t from '../support/tap.js'
 
@@ -142,6 +143,19 @@ t.test('a viewer may only read, ask about itself, plan and open the console, and
   t.strictSame(
     allowed.filter(({ resource }) => /secrets|overrides|roles|rolebindings/.test(resource ?? '')),
     [],
+  )
+})
+
+t.test("a hub admin's console token reads five kinds, and is refused everywhere else", async (t) => {
+  const { token } = await signIn(hub, hub.request)
+  const allowed = await notRefused(hub.as(token), [...routesOf(home), ...acrossWorkspaces], 403)
+  const shown =
+    /\/v1alpha1(\/namespaces\/default)?\/(workspaces|synctargets|placements|assignments|deliveries)(\/x$|\?|$)/
+  t.strictSame(
+    allowed,
+    [...routesOf(home), ...acrossWorkspaces].filter(
+      ({ method, path }) => method === 'GET' && path.startsWith('/clusters/') && shown.test(path),
+    ),
   )
 })
 

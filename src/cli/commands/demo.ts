@@ -6,6 +6,7 @@ import { demoReport } from '../demo-report.js'
 import { distinct, pair, type Address, type Pair } from '../flags.js'
 import { aborted, hubOptionsOf, startFailure, withServerOptions, type ServerFlags } from '../server-command.js'
 import { storeOptionsOf, withStoreOptions, type StoreFlags } from '../store-flags.js'
+import { consoleLink } from './ui.js'
 
 interface DemoFlags extends ServerFlags, StoreFlags {
   cluster?: Pair[]
@@ -15,6 +16,12 @@ function cluster(text: string): Pair {
   const [name, file] = pair('NAME=KUBECONFIG, such as edge-1=edge.kubeconfig')(text)
   if (dnsLabelProblems(name).length === 0) return [name, file]
   throw new InvalidArgumentError('Expected a NAME of lower-case letters, digits and hyphens.')
+}
+
+async function linkFor(kubeconfig: string): Promise<string> {
+  const { HubClient } = await import('../hub-client.js')
+  const hub = await HubClient.connect({ file: kubeconfig }, false)
+  return (await consoleLink(hub).finally(() => hub.close())).url
 }
 
 async function demo(flags: DemoFlags, command: CliCommand): Promise<void> {
@@ -34,9 +41,12 @@ async function demo(flags: DemoFlags, command: CliCommand): Promise<void> {
       if (mayMove && valueAt(error, ['code']) === 'EADDRINUSE') return start({ ...flags.listen, port: 0 })
       throw error
     })
-    terminal.print(demoReport(running))
-    await aborted(signal)
-    await running.close()
+    try {
+      terminal.print(demoReport(running, await linkFor(running.kubeconfigPath)))
+      await aborted(signal)
+    } finally {
+      await running.close()
+    }
   } catch (error) {
     if (!signal.aborted) throw startFailure(error, flags)
   }
