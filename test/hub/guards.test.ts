@@ -137,6 +137,32 @@ t.test('the dispatcher', async (t) => {
     t.equal(order, 'AbbbAbbbA')
   })
 
+  t.test('starts requests in groups only while they are cheap and their share is alone', async (t) => {
+    let now = 0
+    const dispatcher = new Dispatcher({ ...limits, seats: 100 }, () => now)
+    const largestGroup = async (cost) => {
+      let [running, most] = [0, 0]
+      const run = async () => {
+        const leave = await dispatcher.enter('a', 'user', 0)
+        most = Math.max(most, ++running)
+        await Promise.resolve()
+        now += cost
+        running--
+        leave()
+      }
+      await Promise.all(times(60, run))
+      return most
+    }
+    t.equal(await largestGroup(0.01), 1, 'a newcomer')
+    now += 2000
+    t.equal(await largestGroup(0.01), 16)
+    await largestGroup(5)
+    t.equal(await largestGroup(5), 1, 'costly ones')
+    await largestGroup(0.01)
+    ;(await dispatcher.enter('b', 'user', 0))()
+    t.equal(await largestGroup(0.01), 1, 'after another share has asked')
+  })
+
   t.test("bounds a share's seats and queue, and sheds the user who asks for most", async (t) => {
     let now = 0
     const dispatcher = new Dispatcher({ ...limits, queueLength: 3 }, () => now)

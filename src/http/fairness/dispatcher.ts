@@ -25,8 +25,12 @@ interface Share {
   spent: number
 }
 
-/** Long enough for many writes to share a sync, and short enough for a newcomer not to notice. */
-const TURN_MS = 1
+/** A turn lets several writes share a sync, and is short enough for a newcomer not to notice. */
+const AMONG_OTHERS = { turnMs: 1, group: 1 }
+/** Requests that start as a group go through each stage together, which keeps its code in the CPU's cache. */
+const ALONE = { turnMs: 4, group: 16 }
+const ALONE_AFTER_MS = 1000
+const GROUP_BYTES = 64 << 10
 
 /** Calls back once all promises that are under way have run as far as they can. */
 const afterPromises = (callback: () => void) => void Promise.resolve().then(() => process.nextTick(callback))
@@ -35,13 +39,17 @@ const tooMany = (limit: string) => errors.tooManyRequests(`too many requests for
 
 /**
  * Decides when requests start. On one event loop a request that has started cannot be made to give way, so they
- * start one by one, from the share that has had the least of it, and newcomers are heard between short turns.
+ * start from the share that has had the least of it, and newcomers are heard between short turns.
  */
 export class Dispatcher {
   /** Only those with a request in flight or waiting. */
   readonly #shares = new Map<string, Share>()
   #clock = 0
   #isAwake = false
+  /** The share that asked last, and since when no other has. */
+  #latest = { name: '', since: 0 }
+  /** What a request has lately taken to start. Rises at once and falls slowly. */
+  #costMs = ALONE.turnMs
 
   constructor(
     private readonly limits: QueueLimits,
@@ -52,6 +60,7 @@ export class Dispatcher {
   enter(name: string, user: string, bytes: number): Promise<() => void> {
     const share = this.#shares.get(name) ?? { name, waiting: new WaitingRoom(), seated: 0, spent: this.#clock }
     this.#shares.set(name, share)
+    if (name !== this.#latest.name) this.#latest = { name, since: this.now() }
     return new Promise((start, refuse) => {
       share.waiting.add(user, { bytes, since: this.now(), start, refuse })
       this.#shed(share)
@@ -72,28 +81,41 @@ export class Dispatcher {
   #wake(): void {
     if (this.#isAwake || !this.#neediest()) return
     this.#isAwake = true
-    setImmediate(() => this.#startNext(this.now() + TURN_MS))
+    setImmediate(() => {
+      const now = this.now()
+      const pace = this.#shares.size === 1 && now - this.#latest.since > ALONE_AFTER_MS ? ALONE : AMONG_OTHERS
+      this.#startGroup(now + pace.turnMs, pace.group)
+    })
   }
 
-  #startNext(endOfTurn: number): void {
+  #startGroup(endOfTurn: number, most: number): void {
     const share = this.#neediest()
-    const waiter = share?.waiting.takeNext()
-    if (!share || !waiter) return void (this.#isAwake = false)
+    if (!share) return void (this.#isAwake = false)
     const startedAt = this.now()
-    if (startedAt - waiter.since > this.limits.waitMs) {
-      waiter.refuse(tooMany(`none waits longer than ${this.limits.waitMs} ms`))
-      this.#settle(share)
-    } else this.#seat(share, waiter)
+    const size = Math.min(most, (endOfTurn - startedAt) / this.#costMs)
+    let count = 0
+    let bytes = 0
+    do {
+      const waiter = share.waiting.takeNext()!
+      bytes += waiter.bytes
+      this.#start(share, waiter, startedAt)
+    } while (++count < size && bytes < GROUP_BYTES && this.#neediest() === share)
     afterPromises(() => {
       const now = this.now()
+      const costMs = (now - startedAt) / count
       share.spent += now - startedAt
-      if (now < endOfTurn) return this.#startNext(endOfTurn)
+      this.#costMs = Math.max(costMs, 0.7 * this.#costMs + 0.3 * costMs)
+      if (now < endOfTurn) return this.#startGroup(endOfTurn, most)
       this.#isAwake = false
       this.#wake()
     })
   }
 
-  #seat(share: Share, waiter: Waiter): void {
+  #start(share: Share, waiter: Waiter, now: number): void {
+    if (now - waiter.since > this.limits.waitMs) {
+      waiter.refuse(tooMany(`none waits longer than ${this.limits.waitMs} ms`))
+      return this.#settle(share)
+    }
     // Time in which a share asked for nothing is no credit.
     this.#clock = share.spent = Math.max(share.spent, this.#clock)
     share.seated++
