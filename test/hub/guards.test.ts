@@ -151,6 +151,7 @@ t.test('the dispatcher', async (t) => {
         leave()
       }
       await Promise.all(times(60, run))
+      await new Promise(setImmediate)
       return most
     }
     t.equal(await largestGroup(0.01), 1, 'a newcomer')

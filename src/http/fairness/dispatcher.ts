@@ -81,18 +81,16 @@ export class Dispatcher {
   #wake(): void {
     if (this.#isAwake || !this.#neediest()) return
     this.#isAwake = true
-    setImmediate(() => {
-      const now = this.now()
-      const pace = this.#shares.size === 1 && now - this.#latest.since > ALONE_AFTER_MS ? ALONE : AMONG_OTHERS
-      this.#startGroup(now + pace.turnMs, pace.group)
-    })
+    setImmediate(() => this.#startGroup(this.now()))
   }
 
-  #startGroup(endOfTurn: number, most: number): void {
+  #startGroup(startOfTurn: number): void {
     const share = this.#neediest()
     if (!share) return void (this.#isAwake = false)
     const startedAt = this.now()
-    const size = Math.min(most, (endOfTurn - startedAt) / this.#costMs)
+    const pace = this.#shares.size === 1 && startedAt - this.#latest.since > ALONE_AFTER_MS ? ALONE : AMONG_OTHERS
+    const endOfTurn = startOfTurn + pace.turnMs
+    const size = Math.min(pace.group, (endOfTurn - startedAt) / this.#costMs)
     let count = 0
     let bytes = 0
     do {
@@ -105,7 +103,7 @@ export class Dispatcher {
       const costMs = (now - startedAt) / count
       share.spent += now - startedAt
       this.#costMs = Math.max(costMs, 0.7 * this.#costMs + 0.3 * costMs)
-      if (now < endOfTurn) return this.#startGroup(endOfTurn, most)
+      if (now < endOfTurn) return this.#startGroup(startOfTurn)
       this.#isAwake = false
       this.#wake()
     })
