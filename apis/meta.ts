@@ -121,5 +121,11 @@ export function splitApiVersion(apiVersion: string): { group: string; version: s
 /** `deployments.apps`, or plain `services` in the core group. */
 export const qualified = (name: string, group: string): string => (group ? `${name}.${group}` : name)
 
-/** Kubernetes' timestamps have whole seconds. */
-export const timestamp = (at: number = Date.now()): string => `${new Date(at).toISOString().slice(0, 19)}Z`
+let latest = { second: NaN, text: '' }
+
+/** Kubernetes' timestamps have whole seconds, so most calls can reuse the text of the one before. */
+export function timestamp(at: number = Date.now()): string {
+  const second = Math.floor(at / 1000)
+  if (second !== latest.second) latest = { second, text: `${new Date(at).toISOString().slice(0, 19)}Z` }
+  return latest.text
+}

@@ -1,6 +1,6 @@
 /** Which rights a request needs, and in which workspace. */
-import { readDisguise } from '../auth/impersonate.js'
-import { isByCellProvider, permitCellsOnly } from '../auth/rbac/cell-providers.js'
+import type { Disguise } from '../auth/impersonate.js'
+import { isByCellProvider, isOnTarget, permitCellsOnly } from '../auth/rbac/cell-providers.js'
 import type { Session } from '../auth/session.js'
 import { ADMINS_NAMESPACES, isOnSecrets, type ResourceRight } from '../registry/authority.js'
 import type { Registry } from '../registry/registry.js'
@@ -15,11 +15,9 @@ import { splitWorkspace, type ResourcePath } from './url.js'
 /** Lets the session take on whom the headers name. A service's workspace is the segment after its name. */
 export async function impersonate(
   { store }: Registry,
-  session: Session,
-  { request, segments }: Pick<Exchange, 'request' | 'segments'>,
+  { request, session, segments }: Pick<Exchange, 'request' | 'session' | 'segments'>,
+  disguise: Disguise,
 ): Promise<void> {
-  const disguise = readDisguise(request.raw)
-  if (!disguise) return
   const workspace = segments[0] === 'services' ? (segments[2] ?? '') : splitWorkspace(segments).workspace
   await session.impersonate(disguise, await resolveWorkspace(store, workspace))
   noteForAudit(request, { impersonated: session.user })
@@ -66,7 +64,7 @@ export async function authorizeResource(
 ): Promise<Pick<ResourceCall, 'permit' | 'only'>> {
   const { session } = exchange
   const right = rightFor(path, verb, exchange.query)
-  if (cluster && (await isByCellProvider(session, cluster, right))) {
+  if (cluster && isOnTarget(right) && (await isByCellProvider(session, cluster, right))) {
     separateManager(exchange)
     return { permit: permitCellsOnly(session, cluster) }
   }

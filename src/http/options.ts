@@ -4,7 +4,7 @@ import type { ListQuery } from '../registry/listing.js'
 import type { PatchType } from '../registry/patching.js'
 import type { WriteOptions } from '../registry/registry.js'
 import { collect } from '../registry/validation/checks.js'
-import { LONGEST_MANAGER, UNPRINTABLE, validateManager } from '../registry/validation/metadata.js'
+import { isPlainManager, LONGEST_MANAGER, UNPRINTABLE, validateManager } from '../registry/validation/metadata.js'
 import { coerceBuiltIn } from '../registry/coerce.js'
 import { builtInSchema } from '../../schemas/index.js'
 import { errors } from '../runtime/errors.js'
@@ -27,9 +27,10 @@ const checkDryRun = (values: string[]) =>
 
 /** A header is read a byte at a time, but clients write it in UTF-8. */
 function programOf(userAgent = ''): string {
-  const name = Buffer.from(userAgent.split('/')[0] ?? '', 'latin1')
-    .toString()
-    .replace(UNPRINTABLE, '')
+  const slash = userAgent.indexOf('/')
+  const sent = slash < 0 ? userAgent : userAgent.slice(0, slash)
+  if (isPlainManager(sent)) return sent
+  const name = Buffer.from(sent, 'latin1').toString().replace(UNPRINTABLE, '')
   return name.slice(0, new TextEncoder().encodeInto(name, new Uint8Array(LONGEST_MANAGER)).read)
 }
 
@@ -42,7 +43,8 @@ function integerOf(query: URLSearchParams, name: string): number | undefined {
 
 /** Undefined where any revision will do. */
 export function revisionOf(query: URLSearchParams): number | undefined {
-  const text = query.get('resourceVersion') ?? ''
+  const text = query.get('resourceVersion')
+  if (!text) return undefined
   if (/^\d{0,19}$/.test(text)) return Number(text) || undefined
   const quoted = JSON.stringify(text)
   const why = `strconv.ParseUint: parsing ${quoted}: ${/^\d+$/.test(text) ? 'value out of range' : 'invalid syntax'}`

@@ -4,6 +4,7 @@ import type { AddressInfo, Socket } from 'node:net'
 import type { Server, TLSSocket } from 'node:tls'
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify'
 import type { Identity } from '../auth/identity.js'
+import { readDisguise } from '../auth/impersonate.js'
 import { Session, type Gate } from '../auth/session.js'
 import { ApiError, errors, messageOf } from '../runtime/errors.js'
 import { getOwn } from '../runtime/json.js'
@@ -12,7 +13,7 @@ import type { Logger } from '../runtime/log.js'
 import { routeUpgrades } from '../runtime/upgrades.js'
 import { noteForAudit, type AuditLog } from './audit/index.js'
 import { impersonate } from './authorization.js'
-import type { Routes } from './exchange.js'
+import type { Exchange, Routes } from './exchange.js'
 import { Fairness, type RequestLimits } from './fairness/index.js'
 import { sendJson } from './responses.js'
 import { splitUrl, splitWorkspace } from './url.js'
@@ -42,6 +43,13 @@ export interface HttpServer {
   close(): Promise<void>
 }
 
+/** What is known of a request before its body. */
+interface Arrival extends Pick<Exchange, 'session' | 'segments' | 'query'> {
+  routes: Routes
+}
+
+type Received = FastifyRequest & { arrival: Arrival }
+
 const HEALTH_PATHS = ['healthz', 'livez', 'readyz']
 const SHUTDOWN_GRACE_MS = 2000
 
@@ -61,6 +69,12 @@ const secureContextOf = ({ serving, authority }: Identity, clientCa = '') => ({
   key: serving.key,
   ca: authority.certificate + clientCa,
 })
+
+const NO_QUERY = Object.freeze({})
+
+function unused(): never {
+  throw new Error('no route has a schema')
+}
 
 function createApp(
   { identity, clientCa }: HttpOptions,
@@ -83,6 +97,9 @@ function createApp(
     https,
     frameworkErrors: onError as never,
     clientErrorHandler: refuseConnection,
+    // Its own would load ajv at every start, and parse each query a second time.
+    schemaController: { compilersFactory: { buildValidator: unused, buildSerializer: unused } },
+    routerOptions: { querystringParser: () => NO_QUERY },
   }) as unknown as FastifyInstance
   // Node takes this option for HTTP/1.1 servers only, but reads the property here too.
   Object.assign(app.server, { maxHeaderSize: limits.requestHeadBytes })
@@ -109,7 +126,8 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
   const { gate, log } = options
   const fairness = new Fairness(options.requestLimits)
   const closing = new AbortController()
-  setMaxListeners(0, closing.signal)
+  const { signal } = closing
+  setMaxListeners(0, signal)
   let serving: Routes | undefined
   let setRoutes: (routes: Routes) => void = () => {}
   const whenReady = new Promise<Routes>((resolve) => (setRoutes = resolve))
@@ -128,10 +146,11 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
   })
 
   /** Answers what anyone may ask, and says whether it did. */
-  function serveAnonymously(request: FastifyRequest, reply: FastifyReply): boolean {
-    const [page = '', ...more] = splitWorkspace(splitUrl(request.url).segments).rest
-    if (more.length > 0 || (page !== 'version' && !HEALTH_PATHS.includes(page))) return false
+  function serveAnonymously(request: FastifyRequest, reply: FastifyReply, segments: string[]): boolean {
+    const { rest } = splitWorkspace(segments)
+    const page = rest.length === 1 ? (rest[0] as string) : ''
     if (page === 'version') sendJson({ request, reply }, 200, options.version)
+    else if (!HEALTH_PATHS.includes(page)) return false
     else {
       if (page !== 'livez' && !serving) throw errors.unavailable('the server is starting or stopping')
       const trouble = page === 'readyz' && serving?.registry.store.trouble?.()
@@ -141,39 +160,31 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
     return true
   }
 
-  // Before the body is read, so that a stranger cannot make the server buffer one.
-  const sessions = new WeakMap<FastifyRequest, Session>()
-  app.addHook('onRequest', async (request, reply) => {
-    if (serveAnonymously(request, reply)) return reply
+  /** Runs before the body is read, so that a stranger cannot make the server buffer one. Undefined if it has answered. */
+  async function receive(request: FastifyRequest, reply: FastifyReply): Promise<Arrival | undefined> {
     const { segments, query } = splitUrl(request.url)
-    const [first = '', ...rest] = segments
-    const { pages, monitor } = await whenReady
-    monitor?.requests.observe(request.raw, reply.raw, segments, query)
-    const page = getOwn(pages, first)
-    if (page) {
-      await page(request, reply, rest)
-      return reply
-    }
+    if (serveAnonymously(request, reply, segments)) return undefined
+    const routes = serving ?? (await whenReady)
+    routes.monitor?.requests.observe(request.raw, reply.raw, segments, query)
+    const page = getOwn(routes.pages, segments[0] ?? '')
+    if (page) return void (await page(request, reply, segments.slice(1)))
     options.audit?.begin(request, reply)
     const { authorization } = request.headers
     const session = await Session.open(gate, { socket: socketOf(request), authorization })
     noteForAudit(request, { user: session.user })
-    sessions.set(request, session)
-  })
+    return { routes, session, segments, query }
+  }
 
-  app.all('/*', async (request, reply) => {
-    const routes = await whenReady
-    const session = sessions.get(request) as Session
-    const { segments, query } = splitUrl(request.url)
-    await impersonate(routes.registry, session, { request, segments })
+  async function answer(request: FastifyRequest, reply: FastifyReply): Promise<void> {
+    const { routes, session, segments, query } = (request as Received).arrival
+    const disguise = readDisguise(request.raw)
+    if (disguise) await impersonate(routes.registry, { request, session, segments }, disguise)
     const { user } = session
-    const asker = { request, reply, user, session, segments, query }
-    const turn = fairness.turnOf(routes.registry, asker)
-    const exchange = { ...asker, turn, warn: warnerFor(reply), closing: closing.signal }
-    const [first, name = '', ...rest] = segments
-    const service = first === 'services' ? getOwn(routes.services, name) : undefined
+    const turn = fairness.turnOf(routes.registry, { request, user })
+    const exchange = { request, reply, user, session, segments, query, turn, warn: warnerFor(reply), closing: signal }
+    const service = segments[0] === 'services' ? getOwn(routes.services, segments[1] ?? '') : undefined
     try {
-      await (service ? service(exchange, rest) : serveWorkspace(routes, exchange))
+      await (service ? service(exchange, segments.slice(2)) : serveWorkspace(routes, exchange))
     } catch (error) {
       // Fastify drops the failure of an answer that has begun, such as a watch.
       if (!reply.sent) throw error
@@ -181,8 +192,18 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
     } finally {
       turn.end()
     }
-    return reply
+  }
+
+  // Neither gives fastify a promise, which would have it follow each answer to its end.
+  app.decorateRequest('arrival', null)
+  app.addHook('onRequest', (request, reply, proceed) => {
+    receive(request, reply).then((arrival) => {
+      if (!arrival) return
+      ;(request as Received).arrival = arrival
+      proceed()
+    }, proceed)
   })
+  app.all('/*', (request, reply) => void answer(request, reply).catch((error: Error) => void reply.send(error)))
   app.setNotFoundHandler(() => {
     throw errors.methodNotAllowed()
   })
@@ -195,8 +216,8 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
   })
   app.server.on('session', (session: Http2Session) => {
     const sendAway = () => session.close()
-    closing.signal.addEventListener('abort', sendAway)
-    session.once('close', () => closing.signal.removeEventListener('abort', sendAway))
+    signal.addEventListener('abort', sendAway)
+    session.once('close', () => signal.removeEventListener('abort', sendAway))
   })
   await app.listen(options.listen)
 

@@ -2,10 +2,11 @@ import { errors } from '../runtime/errors.js'
 
 export function splitUrl(url: string): { segments: string[]; query: URLSearchParams } {
   const mark = url.includes('?') ? url.indexOf('?') : url.length
-  const query = new URLSearchParams(url.slice(mark + 1))
+  const query = mark < url.length ? new URLSearchParams(url.slice(mark + 1)) : new URLSearchParams()
+  const path = url.slice(0, mark)
   try {
     // Decoded before it is split, so that no segment, and no part of a key in the store, can hold a slash.
-    return { segments: decodeURIComponent(url.slice(0, mark)).split('/').filter(Boolean), query }
+    return { segments: (path.includes('%') ? decodeURIComponent(path) : path).split('/').filter(Boolean), query }
   } catch {
     throw errors.badRequest('the path is not valid percent-encoded UTF-8')
   }
@@ -33,16 +34,21 @@ export interface ResourcePath {
 
 const NAMESPACE_SUBRESOURCES = ['status', 'finalize']
 
-export function parseResourcePath([root, ...parts]: string[]): ResourcePath | undefined {
-  if (root !== 'api' && root !== 'apis') return undefined
-  const group = root === 'api' ? '' : parts.shift()
-  const version = parts.shift()
-  const isWatch = parts[0] === 'watch' && parts.shift() !== undefined
-  const inNamespace = parts[0] === 'namespaces' && parts[2] !== undefined && !NAMESPACE_SUBRESOURCES.includes(parts[2])
-  const [, namespace = ''] = inNamespace ? parts.splice(0, 2) : []
-  const [resource, name = '', ...below] = parts
+export function parseResourcePath(parts: string[]): ResourcePath | undefined {
+  if (parts[0] !== 'api' && parts[0] !== 'apis') return undefined
+  let at = 1
+  const group = parts[0] === 'api' ? '' : parts[at++]
+  const version = parts[at++]
+  const isWatch = parts[at] === 'watch'
+  if (isWatch) at++
+  const third = parts[at + 2]
+  const inNamespace = parts[at] === 'namespaces' && third !== undefined && !NAMESPACE_SUBRESOURCES.includes(third)
+  const namespace = inNamespace ? (parts[at + 1] as string) : ''
+  if (inNamespace) at += 2
+  const resource = parts[at]
   if (group === undefined || !version || !resource) return undefined
-  return { group, version, resource, namespace, name, subresource: below.join('/') || undefined, isWatch }
+  const subresource = parts.length > at + 2 ? parts.slice(at + 2).join('/') : undefined
+  return { group, version, resource, namespace, name: parts[at + 1] ?? '', subresource, isWatch }
 }
 
 export function isSet(query: URLSearchParams, name: string): boolean {
@@ -58,5 +64,5 @@ export function verbOf(method: string, { name, isWatch }: ResourcePath, query: U
     return isSet(query, 'watch') ? 'watch' : 'list'
   }
   if (method === 'DELETE') return name ? 'delete' : 'deletecollection'
-  return { POST: 'create', PUT: 'update' }[method] ?? method.toLowerCase()
+  return method === 'POST' ? 'create' : method === 'PUT' ? 'update' : method.toLowerCase()
 }

@@ -32,8 +32,11 @@ export interface Call {
   only?: (stored: Stored) => boolean
 }
 
-async function sendObject({ exchange, view }: Call, code: number, stored: Stored): Promise<void> {
-  sendPieces(exchange, code, await view.object(stored))
+function sendObject({ exchange, view }: Call, code: number, stored: Stored): void | Promise<void> {
+  const pieces = view.object(stored)
+  return Array.isArray(pieces)
+    ? sendPieces(exchange, code, pieces)
+    : pieces.then((read) => sendPieces(exchange, code, read))
 }
 
 function selectionOf({ exchange, request, only }: Call): Selection {
@@ -57,7 +60,8 @@ async function startListing(call: Call): Promise<Listing> {
 
 async function get(call: Call): Promise<void> {
   const { exchange, registry, request } = call
-  await checkNotAhead(registry.store, revisionOf(exchange.query))
+  const revision = revisionOf(exchange.query)
+  if (revision) await checkNotAhead(registry.store, revision)
   const stored = await readStored(registry.store, request.api.kind, request)
   if (!stored || call.only?.(stored) === false) throw errors.notFound(subjectOf(request.api, request.name))
   return sendObject(call, 200, stored)

@@ -54,6 +54,14 @@ export function wholeView(api: Api, read?: (stored: Stored) => KubeObject | Prom
   }
 }
 
+const storedViews = new WeakMap<Api, View>()
+
+function storedView(api: Api): View {
+  let view = storedViews.get(api)
+  if (!view) storedViews.set(api, (view = wholeView(api)))
+  return view
+}
+
 const partial = ({ metadata }: KubeObject, apiVersion: string) => ({
   kind: 'PartialObjectMetadata',
   apiVersion,
@@ -110,7 +118,7 @@ export function negotiateView(
   if (!form) throw errors.notAcceptable(ANSWER_TYPES)
   const api = request.subresource === 'scale' ? scaleApi : request.api
   const special = readerFor(request, acrossWorkspaces)
-  if (!form.shape) return wholeView(api, special)
+  if (!form.shape) return special ? wholeView(api, special) : storedView(api)
   const { kind, apiVersion } = form.shape
   const read: Reader = special ?? ((stored) => stored.object)
   if (kind === 'Table') return tableView(api, apiVersion, read, exchange.query)

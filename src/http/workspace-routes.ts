@@ -1,6 +1,7 @@
 /** Everything that a workspace serves: resources, reviews, discovery and OpenAPI. */
 import { ROOT } from '../../apis/tenancy/workspace.js'
 import { withStandardObjects } from '../auth/rbac/standard-view.js'
+import { RBAC_GROUP } from '../registry/kinds/rbac/roles.js'
 import { resolveWorkspace } from '../registry/workspaces.js'
 import { errors } from '../runtime/errors.js'
 import { authorizeResource } from './authorization.js'
@@ -41,15 +42,18 @@ export async function serveDescription(
   sendBytes(exchange, contentType, Buffer.isBuffer(body) ? body : Buffer.from(JSON.stringify(body)))
 }
 
-async function serveInWorkspace({ registry, actions }: Routes, exchange: Exchange, call: ResourceCall) {
+async function serveRbac({ registry, actions }: Routes, exchange: Exchange, call: ResourceCall) {
+  const { policies } = exchange.session.authorizer
+  const seen = await withStandardObjects(registry, policies, { ...call.path, cluster: call.cluster })
+  await serveResource({ registry: seen, actions }, exchange, call)
+}
+
+function serveInWorkspace(routes: Routes, exchange: Exchange, call: ResourceCall): Promise<void> {
   const { cluster, path, verb } = call
-  if (cluster === ALL_WORKSPACES) return serveResource({ registry, actions }, exchange, call)
+  if (cluster === ALL_WORKSPACES) return serveResource(routes, exchange, call)
   const review = findReview(path)
   if (review) return serveReview(exchange, review, call)
-  const { policies } = exchange.session.authorizer
-  const seen =
-    verb === 'deletecollection' ? registry : await withStandardObjects(registry, policies, { ...path, cluster })
-  return serveResource({ registry: seen, actions }, exchange, call)
+  return (path.group === RBAC_GROUP && verb !== 'deletecollection' ? serveRbac : serveResource)(routes, exchange, call)
 }
 
 export async function serveWorkspace(routes: Routes, exchange: Exchange): Promise<void> {
@@ -70,6 +74,6 @@ export async function serveWorkspace(routes: Routes, exchange: Exchange): Promis
     return routes.monitor.serve(exchange)
   }
   await (path
-    ? serveInWorkspace(routes, exchange, { cluster, path, verb, ...checks })
+    ? serveInWorkspace(routes, exchange, { cluster, path, verb, permit: checks?.permit, only: checks?.only })
     : serveDescription(routes, exchange, cluster, rest))
 }

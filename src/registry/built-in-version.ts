@@ -1,5 +1,6 @@
 import { splitApiVersion, type KubeObject } from '../../apis/meta.js'
 import { builtInSchema } from '../../schemas/index.js'
+import type { Schema } from '../../schemas/schema.js'
 import type { KindVersion } from './kind.js'
 
 /** A version of one of Kubernetes' own kinds, with its generated schema. */
@@ -8,5 +9,7 @@ export function builtInVersion<T extends KubeObject>(
   kind: string,
   extras?: Partial<KindVersion<T>>,
 ): KindVersion<T> {
-  return { name: splitApiVersion(apiVersion).version, schema: () => builtInSchema(apiVersion, kind), ...extras }
+  let found: Schema | undefined
+  const schema = () => (found ??= builtInSchema(apiVersion, kind))
+  return { name: splitApiVersion(apiVersion).version, schema, ...extras }
 }

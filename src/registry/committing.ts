@@ -12,6 +12,7 @@ import { guardMirrors } from './mirror-guards.js'
 import type { Attempt, ObjectRequest, Registry, WriteOptions } from './registry.js'
 import { encode, Stored } from './stored.js'
 import { validateStructure } from './structural/index.js'
+import { collect } from './validation/checks.js'
 import { validateMetadata } from './validation/metadata.js'
 
 const DELETION_MARK_BYTES = 4096
@@ -32,7 +33,7 @@ async function problemsWith(request: ObjectRequest, object: KubeObject, old?: Ku
       ? kind.validateStatus?.(object, old)
       : await kind.validate?.(object, old, subresource)
   const ofVersion = subresource === 'status' ? undefined : api.version.validate?.(object, old)
-  return [...ofMetadata, ...(ofKind ?? []), ...(ofVersion ?? [])]
+  return collect(ofMetadata, ofKind, ofVersion)
 }
 
 /** Throws unless the object is valid, and passes on what its writer should know. */
@@ -52,11 +53,16 @@ export async function admit(
   const problems = (await problemsWith(request, object, old)).slice(0, limits.faultsReported)
   if (problems.length > 0) throw errors.invalid({ group, kind: kind.kind, name: object.metadata.name }, problems)
   const attempt = { registry, request, object, old, caller, dryRun }
-  for (const rule of registry.admission) if (rule.check) await rule.check(attempt)
+  // Most rules have nothing to do for most writes, and an await of nothing is not free.
+  for (const rule of registry.admission) {
+    const checking = rule.check?.(attempt)
+    if (checking) await checking
+  }
   if (!warn || (request.subresource && request.subresource !== 'scale')) return attempt
   kind.warnings?.(object, old).forEach((warning) => warn(warning))
   for (const rule of registry.admission) {
-    for (const warning of (await rule.warnings?.(attempt)) ?? []) warn(warning)
+    const found = rule.warnings?.(attempt)
+    if (found) for (const warning of Array.isArray(found) ? found : await found) warn(warning)
   }
   return attempt
 }

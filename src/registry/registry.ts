@@ -55,7 +55,7 @@ export interface Admission {
   /** Wraps the storing of each create and update by a client, dry runs too, for rules that must hold until it is done. */
   around?<T>(attempt: Attempt, save: () => Promise<T>): Promise<T>
   /** Sees each valid write by a client to a main resource, and says what the client should know. */
-  warnings?(attempt: Attempt): Promise<string[]>
+  warnings?(attempt: Attempt): Promise<string[]> | string[]
   /** Sees the start of each deletion by a client, and says what it affects. */
   deletionWarnings?(attempt: Attempt): Promise<string[]>
   /** Sees the start of each deletion, and gives the finalizers that must hold the object. */

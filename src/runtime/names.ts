@@ -17,10 +17,11 @@ export function patternMessage(rule: string, pattern: string, ...examples: strin
 function nameRule(maxLength: number, pattern: string, rule: string, ...examples: string[]) {
   const regex = new RegExp(`^${pattern}$`)
   const mismatch = patternMessage(rule, pattern, ...examples)
-  return (name: string): string[] => [
-    ...(name.length > maxLength ? [`must be no more than ${maxLength} characters`] : []),
-    ...(name.length > LONGEST_MATCHED || regex.test(name) ? [] : [mismatch]),
-  ]
+  return (name: string): string[] => {
+    const problems = name.length > maxLength ? [`must be no more than ${maxLength} characters`] : []
+    if (name.length <= LONGEST_MATCHED && !regex.test(name)) problems.push(mismatch)
+    return problems
+  }
 }
 
 export const dnsSubdomainProblems = nameRule(
@@ -58,6 +59,7 @@ const namePartProblems = nameRule(63, QUALIFIED, QUALIFIED_RULE, ...QUALIFIED_EX
 
 /** The key of a label or annotation, or a finalizer. */
 export function qualifiedNameProblems(key: string): string[] {
+  if (namePartProblems(key).length === 0) return []
   const parts = key.split('/')
   if (parts.length > 2) {
     const rule = patternMessage(QUALIFIED_RULE, QUALIFIED, ...QUALIFIED_EXAMPLES)

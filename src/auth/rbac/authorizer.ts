@@ -84,15 +84,14 @@ export class Authorizer implements Authority {
     if (user.target) return []
     const { name, groups } = seenFrom(user, cluster)
     const policy = await this.policies.of(cluster)
-    const own = policy.ownGrants({ name, groups: [...groups, ...moreGroups] })
+    const own = policy.ownGrants({ name, groups: moreGroups.length > 0 ? [...groups, ...moreGroups] : groups })
     const isMember =
       own.length > 0 || user.home === cluster || (!user.home && (cluster === ROOT || user.impersonatedBy))
     if (!isMember) return []
     const isForeign = user.home !== undefined && user.home !== cluster
     const standard = policy.standardGrants({ name, groups: isForeign ? [AUTHENTICATED_GROUP] : groups })
-    return [
-      ...standard,
-      ...own.filter(({ binding: { metadata } }) => !metadata.namespace || metadata.namespace === namespace),
-    ]
+    return standard.concat(
+      own.filter(({ binding: { metadata } }) => !metadata.namespace || metadata.namespace === namespace),
+    )
   }
 }

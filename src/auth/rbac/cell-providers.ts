@@ -14,10 +14,16 @@ const AROUND_CELLS = /^f:spec(\/f:cells)?(\/\.)?$/
 
 const rightTo = (type?: string) => ({ verb: 'patch', group, resource, subresource: 'cells', name: type })
 
-/** Whether the request is on one SyncTarget, by someone whose only way to it is the right to some of its cells. */
+/** Whether the request reads or changes one SyncTarget. */
+export const isOnTarget = (right: ResourceRight): boolean =>
+  right.resource === resource &&
+  right.group === group &&
+  Boolean(right.name) &&
+  !right.subresource &&
+  ['get', 'patch', 'update'].includes(right.verb)
+
+/** Whether such a request is by someone whose only way to the target is the right to some of its cells. */
 export async function isByCellProvider({ user, authorizer }: Session, cluster: string, right: ResourceRight) {
-  const isOnTarget = right.group === group && right.resource === resource && right.name && !right.subresource
-  if (!isOnTarget || !['get', 'patch', 'update'].includes(right.verb)) return false
   if (await authorizer.allows(user, cluster, right)) return false
   const rules = (await authorizer.grantsOf(user, cluster)).flatMap((grant) => grant.rules ?? [])
   return rules.some((rule) => ruleAllows(rule, rightTo(rule.resourceNames?.[0])))

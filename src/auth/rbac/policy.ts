@@ -17,9 +17,8 @@ export interface Named {
   groups: readonly string[]
 }
 
-function keyOfSubject({ kind, name, namespace }: RbacV1Subject, { metadata }: Binding): string {
-  if (kind !== 'ServiceAccount') return `${kind}/${name}`
-  return `User/${accountUserName(namespace || (metadata.namespace ?? ''), name)}`
+function nameOfSubject({ kind, name, namespace }: RbacV1Subject, { metadata }: Binding): string {
+  return kind === 'ServiceAccount' ? accountUserName(namespace || (metadata.namespace ?? ''), name) : name
 }
 
 export function describeGrant({ binding: { metadata, roleRef }, subject }: Grant): string {
@@ -32,10 +31,16 @@ export function describeGrant({ binding: { metadata, roleRef }, subject }: Grant
 export const describeMissingRole = ({ roleRef }: Binding): string =>
   `${roleRef.kind.toLowerCase()}.${RBAC_GROUP} ${JSON.stringify(roleRef.name)} not found`
 
-type BySubject = Map<string, Grant[]>
+type BySubject = Record<'users' | 'groups', Map<string, Grant[]>>
 
-const lookUp = (index: BySubject, { name, groups }: Named): Grant[] =>
-  [`User/${name}`, ...groups.map((group) => `Group/${group}`)].flatMap((key) => index.get(key) ?? [])
+function lookUp(index: BySubject, { name, groups }: Named): readonly Grant[] {
+  let found: readonly Grant[] = index.users.get(name) ?? []
+  for (const group of groups) {
+    const more = index.groups.get(group)
+    if (more) found = found.length > 0 ? found.concat(more) : more
+  }
+  return found
+}
 
 /** One workspace's roles and bindings at one moment, indexed by subject. */
 export class Policy {
@@ -62,22 +67,23 @@ export class Policy {
   }
 
   /** From the workspace's own bindings, in every namespace. */
-  ownGrants(who: Named): Grant[] {
+  ownGrants(who: Named): readonly Grant[] {
     return lookUp(this.#own, who)
   }
 
-  standardGrants(who: Named): Grant[] {
+  standardGrants(who: Named): readonly Grant[] {
     return lookUp(this.#standard, who)
   }
 
   #index(bindings: readonly Binding[]): BySubject {
-    const index: BySubject = new Map()
+    const index: BySubject = { users: new Map(), groups: new Map() }
     for (const binding of bindings) {
       for (const subject of binding.subjects ?? []) {
-        const key = keyOfSubject(subject, binding)
-        const grants = index.get(key) ?? []
+        const byName = subject.kind === 'Group' ? index.groups : index.users
+        const name = nameOfSubject(subject, binding)
+        const grants = byName.get(name) ?? []
         grants.push({ binding, subject, rules: this.rulesOf(binding) })
-        index.set(key, grants)
+        byName.set(name, grants)
       }
     }
     return index

@@ -1,12 +1,12 @@
 /** A static token file, in kube-apiserver's format: `token,user,uid,"group1,group2"`. */
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import { AUTHENTICATED_GROUP, type User } from '../../registry/authority.js'
 import type { TokenSource } from '../authenticate.js'
 
 const FIELD = /[ \t]*(?:"((?:[^"]|"")*)"[ \t]*|([^",]*))(,|$)/y
 
 /** Looking up a hash takes no longer for a guess that is nearly right. */
-const digestOf = (token: string) => createHash('sha256').update(token).digest('base64')
+const digestOf = (token: string) => hash('sha256', token, 'base64')
 
 function fieldsOf(line: string): string[] | undefined {
   const fields: string[] = []

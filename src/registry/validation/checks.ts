@@ -10,8 +10,8 @@ export type IntOrString = number | string
 /** Checks items in turn, until there are as many faults as a refusal lists. */
 export function faultsIn<T>(items: readonly T[], check: (item: T, index: number) => FieldError[]): FieldError[] {
   const found: FieldError[] = []
-  for (const [index, item] of items.entries()) {
-    for (const fault of check(item, index)) if (found.push(fault) === limits.faultsReported) return found
+  for (let index = 0; index < items.length; index++) {
+    for (const fault of check(items[index] as T, index)) if (found.push(fault) === limits.faultsReported) return found
   }
   return found
 }
@@ -100,7 +100,13 @@ export const ipAddress = (text: string, path: string): FieldError[] =>
 
 /** Joins findings in order, so that a check can be written as `isWrong && error`. */
 export function collect<T extends FieldError | string>(...found: (T | T[] | false | undefined)[]): T[] {
-  return found.flatMap<T>((finding) => finding || [])
+  // Every check of every write ends here, and flatMap takes several times as long.
+  const all: T[] = []
+  for (const finding of found) {
+    if (Array.isArray(finding)) for (const one of finding) all.push(one)
+    else if (finding) all.push(finding)
+  }
+  return all
 }
 
 /** A test that holds for each value that it has been given before. */

@@ -17,14 +17,15 @@ export function problemsAt(field: string, value: string, rule: (value: string) =
 }
 
 export function validateLabels(labels: Labels | undefined, field: string): FieldError[] {
-  return faultsIn(Object.entries(labels ?? {}), ([key, value]) => [
-    ...problemsAt(field, key, qualifiedNameProblems),
-    ...problemsAt(field, value, labelValueProblems),
-  ])
+  if (!labels) return []
+  return faultsIn(Object.keys(labels), (key) =>
+    collect(problemsAt(field, key, qualifiedNameProblems), problemsAt(field, labels[key] ?? '', labelValueProblems)),
+  )
 }
 
 export function validateAnnotations(annotations: Record<string, string> | undefined, field: string): FieldError[] {
-  const entries = Object.entries(annotations ?? {})
+  if (!annotations) return []
+  const entries = Object.entries(annotations)
   const bytes = entries.reduce((sum, [key, value]) => sum + Buffer.byteLength(key) + Buffer.byteLength(value), 0)
   return [
     ...faultsIn(entries, ([key]) => problemsAt(field, key, (name) => qualifiedNameProblems(name.toLowerCase()))),
@@ -69,7 +70,8 @@ function validateOwner(owner: OwnerReference, field: string): FieldError[] {
   )
 }
 
-function validateOwners({ ownerReferences = [] }: ObjectMeta): FieldError[] {
+function validateOwners({ ownerReferences }: ObjectMeta): FieldError[] {
+  if (!ownerReferences) return []
   const field = 'metadata.ownerReferences'
   const [first, second] = ownerReferences.filter((owner) => owner.controller).map((o) => `${o.kind}/${o.name}`)
   const why = `Only one reference can have Controller set to true. Found "true" in references for ${first} and ${second}`
@@ -81,7 +83,8 @@ function validateOwners({ ownerReferences = [] }: ObjectMeta): FieldError[] {
 
 const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion']
 
-function validateFinalizers({ finalizers = [] }: ObjectMeta, kind: Kind): FieldError[] {
+function validateFinalizers({ finalizers }: ObjectMeta, kind: Kind): FieldError[] {
+  if (!finalizers) return []
   const field = 'metadata.finalizers'
   const isBare = (name: string) => !name.includes('/') && !STANDARD_FINALIZERS.includes(name)
   return collect(
@@ -99,7 +102,11 @@ export const LONGEST_MANAGER = 128
 const LONGEST_SUBRESOURCE = 256
 export const UNPRINTABLE = /(?! )[\p{C}\p{Z}]/gu
 
+/** Nearly every name is so, and needs no closer look. */
+export const isPlainManager = (name: string): boolean => name.length <= LONGEST_MANAGER && /^[ -~]*$/.test(name)
+
 export function validateManager(manager: string, field: string): FieldError[] {
+  if (isPlainManager(manager)) return []
   // Each fault quotes the name, so those of a huge one would be huge many times over.
   const unprintable = manager.length > LONGEST_MANAGER ? [] : Array.from(manager.matchAll(UNPRINTABLE))
   return collect(
@@ -145,13 +152,13 @@ function validateChange(next: ObjectMeta, old: ObjectMeta): FieldError[] {
 
 /** The checks that every object's metadata gets, with `old` on an update. */
 export function validateMetadata(metadata: ObjectMeta, old: ObjectMeta | undefined, kind: Kind): FieldError[] {
-  return [
-    ...(old ? validateChange(metadata, old) : validateName(metadata, kind)),
-    ...nonNegative(metadata.generation, 'metadata.generation'),
-    ...validateLabels(metadata.labels, 'metadata.labels'),
-    ...validateAnnotations(metadata.annotations, 'metadata.annotations'),
-    ...validateOwners(metadata),
-    ...validateFinalizers(metadata, kind),
-    ...validateManagedFields(metadata),
-  ]
+  return collect(
+    old ? validateChange(metadata, old) : validateName(metadata, kind),
+    nonNegative(metadata.generation, 'metadata.generation'),
+    validateLabels(metadata.labels, 'metadata.labels'),
+    validateAnnotations(metadata.annotations, 'metadata.annotations'),
+    validateOwners(metadata),
+    validateFinalizers(metadata, kind),
+    validateManagedFields(metadata),
+  )
 }
