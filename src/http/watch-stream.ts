@@ -7,20 +7,20 @@ import { onCutOff } from '../registry/until-changed.js'
 import { watch, type WatchEvent, type WatchQuery } from '../registry/watching.js'
 import { untilWorkspaceIsGone } from '../registry/workspaces.js'
 import { ApiError } from '../runtime/errors.js'
+import { memoize } from '../runtime/memoize.js'
 import { onAbortUntil } from '../runtime/signals.js'
 import type { Exchange } from './exchange.js'
 import { watchOptions, type WatchOptions } from './options.js'
+import { turnToWrite } from './pacing.js'
 import { jsonPieces, type Pieces, type View } from './views.js'
 
 const BOOKMARK_INTERVAL_MS = 60_000
 const LONGEST_TIMEOUT_SECONDS = 3600
 const EVENT_END = Buffer.from('}\n')
 
-const event = (type: string, object: Pieces): Pieces => [
-  Buffer.from(`{"type":"${type}","object":`),
-  ...object,
-  EVENT_END,
-]
+const startOfEvent = memoize((type) => Buffer.from(`{"type":"${type}","object":`))
+
+const event = (type: string, object: Pieces): Pieces => [startOfEvent(type), ...object, EVENT_END]
 
 function bookmark(view: View, revision: number, annotations?: Record<string, string>): Pieces {
   return event('BOOKMARK', jsonPieces({ ...view.type, metadata: { resourceVersion: String(revision), annotations } }))
@@ -29,8 +29,10 @@ function bookmark(view: View, revision: number, annotations?: Record<string, str
 async function encode(batch: WatchEvent[], view: View, { marksInitialEvents }: WatchOptions): Promise<Buffer> {
   const pieces: Pieces = []
   for (const next of batch) {
-    if (next.type !== 'INITIAL_EVENTS_END') pieces.push(...event(next.type, await view.object(next.stored)))
-    else if (marksInitialEvents) pieces.push(...bookmark(view, next.revision, { 'k8s.io/initial-events-end': 'true' }))
+    if (next.type !== 'INITIAL_EVENTS_END') {
+      const object = view.object(next.stored)
+      pieces.push(startOfEvent(next.type), ...(Array.isArray(object) ? object : await object), EVENT_END)
+    } else if (marksInitialEvents) pieces.push(...bookmark(view, next.revision, { 'k8s.io/initial-events-end': 'true' }))
   }
   return Buffer.concat(pieces)
 }
@@ -89,6 +91,7 @@ export async function streamWatch(
   try {
     for await (const batch of watching) {
       isBusy = true
+      await turnToWrite()
       await untilConfirmed()
       const lines = signal.aborted ? undefined : await encode(batch, view, options)
       if (lines?.length && !response.write(lines)) await once(response, 'drain', { signal })

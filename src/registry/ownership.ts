@@ -38,6 +38,7 @@ export function recordOwnership(
 
 /** A write that would only move the times in managedFields changes nothing. */
 export function changesNothing(next: KubeObject, old: KubeObject): boolean {
+  if (next.metadata.generation !== old.metadata.generation) return false
   const timeless = ({ metadata, ...rest }: KubeObject) => ({
     ...rest,
     metadata: { ...metadata, managedFields: metadata.managedFields?.map((entry) => ({ ...entry, time: undefined })) },

@@ -47,6 +47,7 @@ const memo = new WeakMap<Entry, Stored>()
 export class Stored<T extends KubeObject = KubeObject> {
   #header?: Header
   #object?: T
+  #whole?: Buffer[]
 
   constructor(
     readonly kind: Kind,
@@ -88,10 +89,10 @@ export class Stored<T extends KubeObject = KubeObject> {
     return object as T
   }
 
-  /** The JSON in that version, in pieces. Items of a built-in kind's list go without `apiVersion` and `kind`. */
+  /** The JSON in that version, in shared pieces. Items of a built-in kind's list go without `apiVersion` and `kind`. */
   json(api: Api, withType = true): Buffer[] {
     if (api.apiVersion === this.#readHeader().apiVersion && !this.#schemaMayHaveChanged())
-      return this.#spliced(withType)
+      return withType ? (this.#whole ??= this.#spliced(true)) : this.#spliced(false)
     const object = fromStorage(api, this.object)
     return [Buffer.from(JSON.stringify(withType ? object : { ...object, apiVersion: undefined, kind: undefined }))]
   }
@@ -102,7 +103,7 @@ export class Stored<T extends KubeObject = KubeObject> {
   }
 
   #converted(): KubeObject {
-    const parse = () => JSON.parse(Buffer.concat(this.#spliced(true)).toString()) as KubeObject
+    const parse = () => JSON.parse(Buffer.concat(this.#whole ?? this.#spliced(true)).toString()) as KubeObject
     try {
       return toStorage(this.kind, parse())
     } catch (error) {

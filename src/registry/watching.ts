@@ -1,4 +1,4 @@
-import type { Change, Store, Watch, WatchOptions } from '../storage/store.js'
+import type { Change, Entry, Store, Watch, WatchOptions } from '../storage/store.js'
 import { prefixOf } from './keys.js'
 import { checkNotAhead, list, revisionError } from './listing.js'
 import type { Selection } from './selection.js'
@@ -41,14 +41,17 @@ export function labelRouter(label: string): (change: Change) => string | undefin
   }
 }
 
+function selected({ api, matches }: Selection, entry: Entry | undefined): Stored | undefined {
+  const stored = entry && Stored.shared(api.kind, entry)
+  return stored && (matches?.(stored) ?? true) ? stored : undefined
+}
+
 /** An object that starts or stops matching the selectors is ADDED or DELETED, as far as this watcher knows. */
-function eventOf({ api, matches }: Selection, change: Change): ObjectEvent | [] {
-  const [current, previous] = [change.current, change.previous].map((entry) => {
-    const stored = entry && Stored.shared(api.kind, entry)
-    return stored && (matches?.(stored) ?? true) ? stored : undefined
-  })
+function eventOf(selection: Selection, change: Change): ObjectEvent | undefined {
+  const current = selected(selection, change.current)
+  const previous = selected(selection, change.previous)
   if (current) return { type: previous ? 'MODIFIED' : 'ADDED', stored: current, previous }
-  return previous ? { type: 'DELETED', stored: previous.at(change.revision) } : []
+  return previous && { type: 'DELETED', stored: previous.at(change.revision) }
 }
 
 export function watch(store: Store, selection: Selection, query: WatchQuery): Watching {
@@ -68,7 +71,9 @@ export function watch(store: Store, selection: Selection, query: WatchQuery): Wa
     }
     try {
       changes = store.watch(prefixOf(selection.api.kind, selection) + (selection.name ?? ''), after, query)
-      for await (const batch of changes) yield batch.flatMap((change) => eventOf(selection, change))
+      for await (const batch of changes) {
+        yield batch.map((change) => eventOf(selection, change)).filter((event) => event !== undefined)
+      }
     } catch (error) {
       throw revisionError(error, after)
     }

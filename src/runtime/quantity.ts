@@ -1,5 +1,6 @@
 import { errors } from './errors.js'
 import { limits } from './limits.js'
+import { memoize } from './memoize.js'
 
 /** An exact amount, such as `500m` or `2Gi`. Like Kubernetes, it rounds anything finer than a billionth up. */
 export interface Quantity {
@@ -36,7 +37,7 @@ function readSuffix(suffix: string): Pick<Notation, 'tens' | 'kibis' | 'format'>
 }
 
 /** The parts of a quantity, or what is wrong with it. */
-function read(text: string): Notation | string {
+const read = memoize((text): Notation | string => {
   if (text.length > limits.quantityDigits) return TOO_LONG
   const match = text === '' ? null : SYNTAX.exec(text)
   if (!match) return BAD_SYNTAX
@@ -47,7 +48,7 @@ function read(text: string): Notation | string {
   const tens = scale.tens - fraction.length
   if (digits.length + tens > limits.quantityDigits) return TOO_LONG
   return { negative: sign === '-', digits, tens, kibis: scale.kibis, format: scale.format }
-}
+})
 
 const divideUp = (amount: bigint, by: bigint): bigint => (amount + (amount < 0n ? 1n - by : by - 1n)) / by
 
@@ -82,11 +83,13 @@ export function formatQuantity({ nanos, format }: Quantity): string {
   return digits.slice(0, digits.length - 3 * thousands) + (suffix ?? `e${tens}`)
 }
 
-/** Undefined if the text is no quantity. */
-export function parseQuantity(text: string | number): Quantity | undefined {
-  const notation = read(String(text))
+const parse = memoize((text) => {
+  const notation = read(text)
   return typeof notation === 'string' ? undefined : evaluate(notation)
-}
+})
+
+/** Undefined if the text is no quantity. */
+export const parseQuantity = (text: string | number): Readonly<Quantity> | undefined => parse(String(text))
 
 /** Why the text is no quantity, in Kubernetes' words. */
 export function quantityProblem(text: string): string | undefined {
@@ -101,10 +104,12 @@ function demand(text: string | number): Notation {
 }
 
 /** As kube-apiserver writes it back: `0.5` is `500m`. This and the functions below throw BadRequest on bad text. */
-export function canonicalQuantity(text: string | number): string {
+export const canonicalQuantity = (text: string | number): string => canonical(String(text))
+
+const canonical = memoize((text) => {
   const notation = demand(text)
-  return keepsSpelling(notation) ? String(text) : formatQuantity(evaluate(notation))
-}
+  return keepsSpelling(notation) ? text : formatQuantity(evaluate(notation))
+})
 
 /** Rounded away from zero to whole thousandths, as the amounts in a list of resources are. */
 export function roundToMilli(text: string): string {

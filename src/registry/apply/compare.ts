@@ -38,7 +38,7 @@ function compareParts(before: Part | undefined, after: Part): Changes {
 }
 
 function everyPath({ value, type }: Part): FieldSet {
-  const parts = storedPartsOf(value, type)
+  const parts = typeof value === 'object' && storedPartsOf(value, type)
   return parts ? buildSet(true, parts, everyPath) : LEAF
 }
 

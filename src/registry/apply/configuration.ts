@@ -1,7 +1,7 @@
 import { excerpt } from '../../runtime/excerpt.js'
 import { isObject, type JsonObject } from '../../runtime/json.js'
 import { goLiteral, goText, goType } from '../patch/go-text.js'
-import { stepTo, type FieldType, type ListType, type MapType } from './field-type.js'
+import { stepTo, stepToField, type FieldType, type ListType, type MapType } from './field-type.js'
 import { stepText } from './fields-v1.js'
 
 const MOST_PROBLEMS = 100
@@ -30,7 +30,7 @@ class Checker {
     for (const name of Object.keys(object)) {
       const type = map.fields.get(name) ?? map.others
       if (!type) return this.report('field not declared in schema', `f:${name}`)
-      this.checkAt(`f:${name}`, object[name], type)
+      this.checkAt(stepToField(name), object[name], type)
     }
   }
 

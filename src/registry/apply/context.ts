@@ -36,9 +36,16 @@ export function inVersion(object: KubeObject, apiVersion: string, context: Field
   return context.convert(wellTyped(object, context), apiVersion)
 }
 
-/** What a new object is compared with. A built-in kind's has the structs that are never left out. */
+const emptyBuiltIns = new WeakMap<Schema, KubeObject>()
+
+/** What a new object is compared with. A built-in kind's has the structs that are never left out, and is shared. */
 export function emptyObject(kind: string, context: FieldContext): KubeObject {
-  return wellTyped({ apiVersion: context.apiVersion, kind, metadata: { name: '' } }, context)
+  const bare = { apiVersion: context.apiVersion, kind, metadata: { name: '' } }
+  if (context.custom) return bare
+  const schema = schemaIn(context.apiVersion, context)
+  let empty = emptyBuiltIns.get(schema)
+  if (!empty) emptyBuiltIns.set(schema, (empty = wellTyped(bare, context)))
+  return empty
 }
 
 function wellTyped(object: KubeObject, context: FieldContext): KubeObject {
@@ -52,6 +59,7 @@ export const withoutIgnored = (fields: FieldSet, { ignored = [] }: Pick<FieldCon
   ignored.reduce(withoutBranch, fields)
 
 export function withoutManagedFields(object: KubeObject): KubeObject {
+  if (!('managedFields' in object.metadata)) return object
   const { managedFields, ...metadata } = object.metadata
   return { ...object, metadata }
 }

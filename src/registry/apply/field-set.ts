@@ -35,9 +35,9 @@ const branchAt = (set: FieldSet, step: string): FieldSet => set.children.get(ste
 /** Without a path of field names, and all that is below it. */
 export function withoutBranch(set: FieldSet, [name, ...rest]: readonly string[]): FieldSet {
   if (name === undefined) return NOTHING
-  return buildSet(set.member, set.children, (branch, step) =>
-    step === `f:${name}` ? withoutBranch(branch, rest) : branch,
-  )
+  const first = `f:${name}`
+  if (!set.children.has(first)) return set
+  return buildSet(set.member, set.children, (branch, step) => (step === first ? withoutBranch(branch, rest) : branch))
 }
 
 export function union(sets: readonly FieldSet[]): FieldSet {
@@ -56,9 +56,17 @@ export function union(sets: readonly FieldSet[]): FieldSet {
 
 export function difference(set: FieldSet, other: FieldSet): FieldSet {
   if (isEmpty(other)) return set
+  if (set === other) return NOTHING
   return buildSet(set.member && !other.member, set.children, (branch, step) =>
     difference(branch, branchAt(other, step)),
   )
+}
+
+export function isSubset(set: FieldSet, other: FieldSet): boolean {
+  if (set === other) return true
+  if (set.member && !other.member) return false
+  for (const [step, branch] of set.children) if (!isSubset(branch, branchAt(other, step))) return false
+  return true
 }
 
 export function intersection(set: FieldSet, other: FieldSet): FieldSet {

@@ -2,6 +2,7 @@ import { definitionOf, NAME_PREFIX, specialTypes, splitType } from '../../../sch
 import { objectMetaSchema } from '../../../schemas/index.js'
 import type { Schema } from '../../../schemas/schema.js'
 import { getOwn, isObject, type JsonObject } from '../../runtime/json.js'
+import { memoize } from '../../runtime/memoize.js'
 import { goJson } from './fields-v1.js'
 
 /** What a schema says about ownership. An untyped value may be a scalar, a map and a list. */
@@ -112,14 +113,20 @@ function listTypeOf(schema: Schema, open: boolean): ListType {
   }
 }
 
+/** The same string each time, whose hash a map then need not work out again. */
+export const stepToField = memoize((name) => `f:${name}`)
+
 export const fieldTypeIn = (map: MapType, name: string): FieldType => map.fields.get(name) ?? map.others ?? UNTYPED
+
+export const keyIn = (item: JsonObject, name: string, fallback: unknown): unknown =>
+  Object.hasOwn(item, name) ? item[name] : fallback
 
 /** The step that leads from a list to this item. */
 export function stepTo(item: unknown, list: ListType): string {
   if (list.keys.length === 0 || !isObject(item)) return `v:${goJson(item)}`
   let members = ''
   for (const { name, label, fallback } of list.keys) {
-    const value = Object.hasOwn(item, name) ? item[name] : fallback
+    const value = keyIn(item, name, fallback)
     if (value !== undefined) members += (members && ',') + label + goJson(value)
   }
   return `k:{${members}}`
@@ -147,7 +154,8 @@ function partsOfMap(object: JsonObject, map: MapType): Map<string, Part> {
   for (const name of Object.keys(object)) {
     const value = object[name]
     if (value === undefined) continue
-    parts.set(`f:${name}`, { value, type: fieldTypeIn(map, name), declared: map.fields.has(name) })
+    const type = map.fields.get(name)
+    parts.set(stepToField(name), { value, type: type ?? map.others ?? UNTYPED, declared: type !== undefined })
   }
   return parts
 }

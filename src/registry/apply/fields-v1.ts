@@ -1,17 +1,22 @@
 /** Field sets as text: the FieldsV1 form of managedFields, and the paths in messages. */
 import { canonicalJson, isObject, type JsonObject } from '../../runtime/json.js'
+import { memoize } from '../../runtime/memoize.js'
 import { goText } from '../patch/go-text.js'
-import { buildSet, LEAF, NOTHING, type FieldSet } from './field-set.js'
+import { LEAF, NOTHING, type FieldSet } from './field-set.js'
 
 const MEMBER = '.'
 
 /** Sorted JSON with the characters escaped that Go escapes, so that it equals kube-apiserver's byte for byte. */
-export const goJson = (value: unknown): string =>
-  canonicalJson(value).replace(/[<>&\u2028\u2029]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`)
+export function goJson(value: unknown): string {
+  if (typeof value === 'string' && /^[\w./:-]*$/.test(value)) return `"${value}"`
+  return canonicalJson(value).replace(/[<>&\u2028\u2029]/g, escaped)
+}
+
+const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
 
 export function toFieldsV1(set: FieldSet): JsonObject {
   const fields: JsonObject = set.member && set.children.size > 0 ? { [MEMBER]: {} } : {}
-  for (const [step, branch] of set.children) fields[step] = toFieldsV1(branch)
+  set.children.forEach((branch, step) => (fields[step] = branch === LEAF ? {} : toFieldsV1(branch)))
   return fields
 }
 
@@ -25,24 +30,23 @@ function parseBranch(fields: unknown): FieldSet {
   if (!isObject(fields)) throw new SyntaxError('a field set must be an object')
   const keys = Object.keys(fields)
   if (keys.length === 0) return LEAF
-  const branches: [string, unknown][] = []
+  let children: Map<string, FieldSet> | undefined
   for (const key of keys) {
-    const step = key === MEMBER ? undefined : canonicalStep(key)
-    if (step) branches.push([step, fields[key]])
+    const step = key.startsWith('f:') ? key : key !== MEMBER && canonicalStep(key)
+    if (step) (children ??= new Map()).set(step, parseBranch(fields[key]))
   }
-  return buildSet(branches.length === 0 || Object.hasOwn(fields, MEMBER), branches, parseBranch)
+  return children ? { member: Object.hasOwn(fields, MEMBER), children } : LEAF
 }
 
 /** Undefined for a sort of step that a later Kubernetes may have added. */
-function canonicalStep(step: string): string | undefined {
-  if (step.startsWith('f:')) return step
+const canonicalStep = memoize((step): string | undefined => {
   if (step[1] !== ':') throw new SyntaxError('a step must have a prefix')
   if (!/^[kvi]/.test(step)) return undefined
   const value = valueOf(step)
   const fits = step.startsWith('k') ? isObject(value) : step.startsWith('v') || Number.isInteger(value)
   if (!fits) throw new SyntaxError('a step must fit its prefix')
   return step.slice(0, 2) + goJson(value)
-}
+})
 
 const valueOf = (step: string): unknown => JSON.parse(step.slice(2))
 

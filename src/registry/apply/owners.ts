@@ -1,6 +1,6 @@
 import type { ManagedFieldsEntry } from '../../../apis/meta.js'
 import { union, type FieldSet } from './field-set.js'
-import { fromFieldsV1, toFieldsV1 } from './fields-v1.js'
+import { fromFieldsV1, goJson, toFieldsV1 } from './fields-v1.js'
 
 /** An entry of managedFields, decoded. */
 export interface Owner {
@@ -19,14 +19,16 @@ const MOST_UPDATERS = 10
 
 /** An applier is the same in every version; an updater has one entry for each. */
 export function ownerId({ manager, operation, apiVersion, subresource }: Omit<Owner, 'fields'>): string {
-  const version = operation === 'Update' ? apiVersion : undefined
-  return JSON.stringify({ manager, operation, version, subresource: subresource || undefined })
+  const version = operation === 'Update' ? `,"version":${goJson(apiVersion)}` : ''
+  const through = subresource ? `,"subresource":${goJson(subresource)}` : ''
+  return `{"manager":${goJson(manager)},"operation":"${operation}"${version}${through}}`
 }
 
 /** None at all if any entry is malformed. */
 export function decodeOwners(entries: readonly ManagedFieldsEntry[] | undefined): Owner[] {
+  if (!entries) return []
   const owners = new Map<string, Owner>()
-  for (const entry of entries ?? []) {
+  for (const entry of entries) {
     const owner = decodeOwner(entry)
     if (!owner) return []
     owners.set(ownerId(owner), owner)
@@ -46,15 +48,22 @@ function decodeOwner(entry: ManagedFieldsEntry): Owner | undefined {
 
 export function encodeOwners(owners: readonly Owner[]): ManagedFieldsEntry[] | undefined {
   if (owners.length === 0) return undefined
-  return owners.toSorted(inEntryOrder).map(({ manager, operation, apiVersion, time, fields, subresource }) => ({
-    ...(manager && { manager }),
+  return (owners.length > 1 ? owners.toSorted(inEntryOrder) : owners).map(encodeOwner)
+}
+
+function encodeOwner({ manager, operation, apiVersion, time, fields, subresource }: Owner): ManagedFieldsEntry {
+  const entry: ManagedFieldsEntry = {
+    manager,
     operation,
     apiVersion,
-    ...(time && { time }),
+    time,
     fieldsType: 'FieldsV1',
     fieldsV1: toFieldsV1(fields),
-    ...(subresource && { subresource }),
-  }))
+  }
+  if (subresource) entry.subresource = subresource
+  if (!time) delete entry.time
+  if (!manager) delete entry.manager
+  return entry
 }
 
 function inEntryOrder(a: Owner, b: Owner): number {

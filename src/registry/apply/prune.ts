@@ -2,7 +2,7 @@ import type { KubeObject } from '../../../apis/meta.js'
 import { isObject, setOwn, type JsonObject } from '../../runtime/json.js'
 import { fieldsOf } from './compare.js'
 import { inVersion, typeIn, type FieldContext } from './context.js'
-import { buildSet, difference, intersection, isEmpty, union, type FieldSet } from './field-set.js'
+import { buildSet, difference, intersection, isSubset, union, type FieldSet } from './field-set.js'
 import { fieldTypeIn, stepTo, type FieldType } from './field-type.js'
 import type { Owner } from './owners.js'
 
@@ -11,7 +11,7 @@ export function prune(merged: KubeObject, last: Owner, owners: readonly Owner[],
   const type = typeIn(last.apiVersion, context)
   const ownedIn = (apiVersion: string) =>
     union(owners.filter((owner) => owner.apiVersion === apiVersion).map(({ fields }) => fields))
-  if (isEmpty(difference(last.fields, ownedIn(last.apiVersion)))) return merged
+  if (isSubset(last.fields, ownedIn(last.apiVersion))) return merged
 
   const lastApplied = withDeclaredParents(last.fields, type)
   const whole = inVersion(merged, last.apiVersion, context)

@@ -39,6 +39,7 @@ const OLD_APP_ARMOR = 'deprecated since v1.30; use the "appArmorProfile" field i
 const NO_SELECTOR = 'a null labelSelector results in matching no pod'
 
 function nodeLabelWarnings(spec: PodSpec, path: string): string[] {
+  if (!spec.affinity && !spec.topologySpreadConstraints && !spec.nodeSelector) return []
   const at = `${path}.affinity.nodeAffinity`
   const { [REQUIRED]: binding, [PREFERRED]: preferred } = spec.affinity?.nodeAffinity ?? {}
   const uses: Located<string>[] = [
@@ -126,7 +127,7 @@ export function podWarnings(
   return [
     ...nodeLabelWarnings(spec, path),
     ...selectorWarnings(located(spec.topologySpreadConstraints, `${path}.topologySpreadConstraints`)),
-    ...[...ANNOTATIONS].flatMap(([key, why]) => annotated(key, why)),
+    ...(pod.metadata?.annotations ? [...ANNOTATIONS].flatMap(([key, why]) => annotated(key, why)) : []),
     ...volumeWarnings(spec, path),
     ...listWarnings(spec, path),
     ...(spec.securityContext?.seccompProfile ? [] : annotated(POD_SECCOMP, OLD_SECCOMP)),
