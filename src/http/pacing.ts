@@ -1,22 +1,27 @@
-/** Sockets written to in one turn of the event loop. Each takes some tens of microseconds. */
-const WRITES_PER_TURN = 32
+/** A write to a socket takes some tens of microseconds. */
+const LEAST_WRITES_PER_TURN = 8
+/** However many wait, and however busy the server is with requests, no watch waits for more turns than this. */
+const MOST_TURNS = 32
 
 const waiting: (() => void)[] = []
 let writes = 0
+let writesPerTurn = LEAST_WRITES_PER_TURN
 
 function nextTurn(): void {
-  const admitted = waiting.splice(0, WRITES_PER_TURN)
+  writesPerTurn = Math.max(writesPerTurn, Math.ceil(waiting.length / MOST_TURNS))
+  const admitted = waiting.splice(0, writesPerTurn)
   writes = admitted.length
   if (writes > 0) setImmediate(nextTurn)
+  else writesPerTurn = LEAST_WRITES_PER_TURN
   for (const resume of admitted) resume()
 }
 
 /**
- * Lets a watch write now, or gives a promise of its turn. So a change with thousands of watchers does not hold up
- * requests, and the changes that come meanwhile go out together, in one write for each watcher.
+ * Calls back when a watch may write: at once, or in a later turn of the event loop. So a change with thousands of
+ * watchers does not hold up requests, and the changes that come meanwhile go out together, in one write to each.
  */
-export function turnToWrite(): Promise<void> | undefined {
-  if (writes >= WRITES_PER_TURN) return new Promise((resume) => waiting.push(resume))
+export function onTurnToWrite(resume: () => void): void {
+  if (writes >= writesPerTurn || waiting.length > 0) return void waiting.push(resume)
   if (writes++ === 0) setImmediate(nextTurn)
-  return undefined
+  resume()
 }

@@ -11,7 +11,7 @@ import { memoize } from '../runtime/memoize.js'
 import { onAbortUntil } from '../runtime/signals.js'
 import type { Exchange } from './exchange.js'
 import { watchOptions, type WatchOptions } from './options.js'
-import { turnToWrite } from './pacing.js'
+import { onTurnToWrite } from './pacing.js'
 import { jsonPieces, type Pieces, type View } from './views.js'
 
 const BOOKMARK_INTERVAL_MS = 60_000
@@ -65,17 +65,21 @@ export async function streamWatch(
   const watching = watch(registry.store, selection, { ...options, route, signal, onOverflow: end })
   const response = reply.raw
 
-  let isBusy = false
+  let [isBusy, isStalled, isEnding] = [false, false, false]
+  let skipWait = () => {}
   const markProgress = () => {
     const revision = watching.progress()
     if (options.bookmarks && revision && !isBusy) response.write(Buffer.concat(bookmark(view, revision)))
   }
   // A turn later, so that events which the store has already handed out come before the bookmark.
-  const endWithBookmark = () =>
-    void setImmediate(() => {
+  function endWithBookmark() {
+    isEnding = true
+    skipWait()
+    setImmediate(() => {
       if (!signal.aborted) markProgress()
       end()
     })
+  }
 
   reply.hijack()
   response.writeHead(200, { ...(reply.getHeaders() as OutgoingHttpHeaders), 'content-type': 'application/json' })
@@ -91,18 +95,19 @@ export async function streamWatch(
   try {
     for await (const batch of watching) {
       isBusy = true
-      await turnToWrite()
+      if (!isEnding) await new Promise<void>((resume) => onTurnToWrite((skipWait = resume)))
       await untilConfirmed()
       const lines = signal.aborted ? undefined : await encode(batch, view, options)
-      if (lines?.length && !response.write(lines)) await once(response, 'drain', { signal })
-      isBusy = false
+      isStalled = lines !== undefined && lines.length > 0 && !response.write(lines)
+      if (isStalled) await once(response, 'drain', { signal })
+      isBusy = isStalled = false
     }
   } catch (error) {
     if (error instanceof ApiError) response.write(Buffer.concat(event('ERROR', jsonPieces(error.toStatus()))))
     else if (!signal.aborted) throw error
   } finally {
     // An orderly end would wait, with all that is buffered, for a reader that may never read again.
-    if (signal.aborted && isBusy) response.destroy()
+    if (signal.aborted && isStalled) response.destroy()
     else response.end()
     end()
   }
