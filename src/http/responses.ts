@@ -21,7 +21,8 @@ const formatFor = ({ request }: Channel) => (acceptedForm(request)?.isYaml ? yam
 
 /** Sends `first`, and then whatever `rest` gives, at the pace of the client. */
 function send({ request, reply }: Channel, first: Buffer, rest?: AsyncIterable<Buffer>): void {
-  const compresses = first.length > GZIP_THRESHOLD && /\bgzip\b/.test(String(request.headers['accept-encoding']))
+  const isLarge = rest !== undefined || first.length > GZIP_THRESHOLD
+  const compresses = isLarge && /\bgzip\b/.test(String(request.headers['accept-encoding']))
   if (!compresses && !rest) return void reply.send(first)
   async function* chunks() {
     yield first

@@ -35,7 +35,14 @@ export function labelsOfEntry({ value }: Entry): Labels | undefined {
   return headerOf(value).labels
 }
 
-export const headerOf = (value: Buffer) => JSON.parse(value.toString('utf8', 0, value.indexOf(NEWLINE))) as Header
+let latest = { text: '', header: {} as Header }
+
+/** Shared: nobody may alter it. Readers of one entry come in a row, and neighbours often have the same header. */
+export function headerOf(value: Buffer): Header {
+  const text = value.toString('utf8', 0, value.indexOf(NEWLINE))
+  if (text !== latest.text) latest = { text, header: JSON.parse(text) as Header }
+  return latest.header
+}
 
 /** For readers that do not know the kind. This parses the whole object. */
 export const metadataOfEntry = ({ value }: Entry): KubeObject['metadata'] =>
