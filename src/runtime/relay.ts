@@ -11,6 +11,7 @@ import { request as httpsRequest } from 'node:https'
 import type { Socket } from 'node:net'
 import { pipeline } from 'node:stream/promises'
 import { errorOfAnswer, hasCode, type Connection } from './client.js'
+import { connectThrough } from './proxy/connect.js'
 import { splice, switchProtocols, takeSocket } from './upgrades.js'
 
 export interface Question {
@@ -82,7 +83,11 @@ export async function ask(connection: Connection, question: Question, again = fa
   const { headers: own, insecure, ...tls } = await connection.credentials()
   const url = new URL(connection.server.replace(/\/+$/, '') + path)
   const headers = { 'user-agent': 'cellplane', ...question.headers, ...own }
-  const options = { ...tls, rejectUnauthorized: !insecure, agent: false, method, headers, signal }
+  const secure = { ...tls, rejectUnauthorized: !insecure }
+  const proxy = connection.proxyTo?.(url.origin)
+  const socket = proxy && (await connectThrough(proxy, url.origin, secure))
+  const way = socket ? { createConnection: () => socket, defaultPort: 443 } : { agent: false }
+  const options = { ...secure, ...way, method, headers, signal }
   const request = (url.protocol === 'https:' ? httpsRequest : httpRequest)(url, options)
   try {
     return await answerTo(request, body)

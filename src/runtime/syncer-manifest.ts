@@ -101,17 +101,20 @@ export interface ManifestInput {
   hubKubeconfigText: string
   /** Has `cellplane-syncer` on its PATH. */
   image: string
+  /** Further replicas of the hub. */
+  hubAddresses?: readonly string[]
 }
 
-function deploymentSpec({ hubKubeconfigText, image }: ManifestInput): V1DeploymentSpec {
+function deploymentSpec({ hubKubeconfigText, image, hubAddresses = [] }: ManifestInput): V1DeploymentSpec {
   const labels = { 'app.kubernetes.io/name': NAME }
   // The syncer reads its credential once, so a new one must restart it.
   const annotations = { 'checksum/hub-kubeconfig': createHash('sha256').update(hubKubeconfigText).digest('hex') }
+  const replicas = hubAddresses.flatMap((address) => ['--hub-address', address])
   const container = {
     name: 'syncer',
     image,
     command: [NAME],
-    args: ['--hub-kubeconfig', `${HUB_FOLDER}/kubeconfig`, '--metrics-listen', `:${METRICS_PORT}`],
+    args: ['--hub-kubeconfig', `${HUB_FOLDER}/kubeconfig`, '--metrics-listen', `:${METRICS_PORT}`, ...replicas],
     ports: [{ name: 'metrics', containerPort: METRICS_PORT }],
     // A restart mends no side that is away, so only readiness depends on them.
     livenessProbe: { httpGet: { path: '/livez', port: 'metrics' }, timeoutSeconds: 5, failureThreshold: 6 },

@@ -1,3 +1,4 @@
+import { annotations } from '../../../apis/cellplane/names.js'
 import type { CheckedBackup } from '../../backup/restore.js'
 import { createLogger } from '../../runtime/log.js'
 import { NotEmpty } from '../../storage/store.js'
@@ -23,11 +24,14 @@ function serveCommand({ dryRun, ...flags }: RestoreFlags): string {
   return [invocation(), 'serve', ...words].join(' ')
 }
 
-function nextSteps({ targets }: CheckedBackup, flags: RestoreFlags): string[] {
+function nextSteps({ targets, directInstances, takenAt }: CheckedBackup, flags: RestoreFlags): string[] {
   const resume = `The syncers of its ${counted(targets, 'target')} will pause. To see what would change on each, and go on:`
+  const agree = `${counted(directInstances, 'instance')} of resource graphs will pause too, and say in their status what would change. To go on:`
+  const annotate = `kubectl annotate KIND NAME --overwrite ${annotations.resume}=${shellWord(takenAt)}`
   return [
     ...section('Make sure that the old hub is stopped, and start this one at the same address:', [serveCommand(flags)]),
     ...section(resume, targets > 0 ? [`${invocation()} target resume NAME`] : []),
+    ...section(agree, directInstances > 0 ? [annotate] : []),
   ]
 }
 
