@@ -2,6 +2,7 @@
 import { loggerFor } from '../src/runtime/command-line/log-flags.js'
 import { messageOf } from '../src/runtime/errors.js'
 import { connectionFromKubeconfig, podNamespace } from '../src/runtime/kubeconfig-connection.js'
+import { proxyFromEnvironment } from '../src/runtime/proxy/choose.js'
 import { oneLine, syncerCommand, type SyncerFlags } from './command.js'
 import { amongAddresses, parseHubAddress } from './hub-addresses.js'
 import { startListener } from './monitoring/listener.js'
@@ -37,17 +38,22 @@ async function run(flags: SyncerFlags): Promise<void> {
   const namespace = clusterKubeconfig ? undefined : await podNamespace()
 
   const log = loggerFor(flags, process.stderr)
+  const proxyTo = proxyFromEnvironment()
+  const servers = [hub.server, ...addresses, ...(clusterKubeconfig ? [cluster.server] : [])]
+  const proxy = servers.map(proxyTo).find(Boolean)?.origin
   const requests = new ClientMeter(log)
+  const requested = requests.count
   const monitored = {
     checks: () => checksOf(syncer.vitals()),
     readings: () => [...readingsOf(syncer.vitals()), ...requests.readings()],
   }
   // A port that is taken should fail the start before anything is done.
   const listener = metricsListen && (await startListener(metricsListen, monitored, log))
-  log.info('starting', { hub: new URL(hub.server).origin, cluster: new URL(cluster.server).origin })
+  log.info('starting', { hub: new URL(hub.server).origin, cluster: new URL(cluster.server).origin, proxy })
   const syncer = startSyncer({
-    hub: amongAddresses(hub, addresses, log),
-    cluster,
+    hub: amongAddresses({ ...hub, proxyTo, requested }, addresses, log),
+    // No proxy can reach the API server's address inside the cluster, and few think of putting it in NO_PROXY.
+    cluster: { ...cluster, proxyTo: clusterKubeconfig ? proxyTo : undefined, requested },
     namespace,
     log,
     refusesCalls: !tunnel,

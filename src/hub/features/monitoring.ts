@@ -21,7 +21,6 @@ export const monitoring: Feature = {
       ])
       sendBytes(exchange, contentType, Buffer.from(text))
     }
-    const parts = { controllers: [deliveries], monitor: { requests, serve } }
-    return parts
+    return { controllers: [deliveries], monitor: { requests, serve } }
   },
 }
