@@ -6,7 +6,7 @@ import { nonEmpty } from './flags.js'
 import type { HubClient } from './hub-client.js'
 import type { Format, Lines } from './output.js'
 
-interface ClientFlags {
+export interface ClientFlags {
   kubeconfig?: string
   context?: string
   output?: Format

@@ -6,7 +6,9 @@ import { clientOptions } from './client-command.js'
 import { addBackup } from './commands/backup.js'
 import { addBind } from './commands/bind.js'
 import { addCell } from './commands/cell.js'
+import { addCompletion } from './commands/completion.js'
 import { addDemo } from './commands/demo.js'
+import { addDoctor } from './commands/doctor.js'
 import { addPlan } from './commands/plan.js'
 import { addRestore } from './commands/restore.js'
 import { addServe } from './commands/serve.js'
@@ -26,8 +28,10 @@ const COMMANDS = [
   addStatus,
   addPlan,
   addUi,
+  addDoctor,
   addBackup,
   addRestore,
+  addCompletion,
 ]
 
 export function programFor(terminal: Terminal): CliCommand {
