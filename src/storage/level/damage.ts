@@ -2,6 +2,7 @@
  * LevelDB as we get it checks no table's checksums, and skips what it cannot read in a journal, which it then deletes.
  * So a folder is read through here before LevelDB may touch it.
  */
+import { closeSync, fstatSync, openSync, readFileSync, readSync } from 'node:fs'
 import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { Cursor, Damage } from './encoding.js'
@@ -15,6 +16,7 @@ interface Manifest {
   tables: Map<number, number>
 }
 
+const usualTableBytes = 8 << 20
 const tags = { comparator: 1, journal: 2, compactedTo: 5, tableRemoved: 6, tableAdded: 7 }
 const fileName = (number: number, ending: string) => `${String(number).padStart(6, '0')}.${ending}`
 
@@ -50,6 +52,18 @@ function readCurrent(file: Buffer): string {
   return name
 }
 
+/** Reads into `room` where that is enough, since fresh memory for each table would cost as much as checking it. */
+function readTable(path: string, size: number, room: Buffer): Buffer {
+  const descriptor = openSync(path, 'r')
+  try {
+    const found = fstatSync(descriptor).size
+    if (found !== size) throw new Damage(`has ${found} bytes instead of ${size}`)
+    return size > room.length ? readFileSync(descriptor) : room.subarray(0, readSync(descriptor, room))
+  } finally {
+    closeSync(descriptor)
+  }
+}
+
 /** What is wrong with the database in `dir`, which has `files`, if anything. Writes nothing. */
 export async function findDamage(dir: string, files: readonly string[]): Promise<string | undefined> {
   let reading = ''
@@ -58,7 +72,9 @@ export async function findDamage(dir: string, files: readonly string[]): Promise
     const { journal, tables } = readManifest(await read(readCurrent(await read('CURRENT'))))
     const later = files.filter((name) => /^\d+\.log$/.test(name) && parseInt(name) > journal)
     for (const name of journal > 0 ? [fileName(journal, 'log'), ...later] : later) readJournal(await read(name))
-    for (const [number, size] of tables) checkTable(await read(fileName(number, 'ldb')), size)
+    const room = Buffer.allocUnsafe(usualTableBytes)
+    for (const [number, size] of tables)
+      checkTable(readTable(join(dir, (reading = fileName(number, 'ldb'))), size, room))
     return undefined
   } catch (error) {
     if (error instanceof Damage) return `its file ${reading} ${error.message}`

@@ -3,7 +3,7 @@
 /** A file is not as LevelDB wrote it. */
 export class Damage extends Error {}
 
-const crcTable = new Int32Array(4 * 256)
+const crcTable = new Int32Array(8 * 256)
 for (let byte = 0; byte < 256; byte++) {
   let crc = byte
   for (let bit = 0; bit < 8; bit++) crc = (crc >>> 1) ^ (crc & 1 ? 0x82f63b78 : 0)
@@ -14,14 +14,20 @@ for (let at = 256; at < crcTable.length; at++) {
   crcTable[at] = (shorter >>> 8) ^ crcTable[shorter & 0xff]!
 }
 
-/** CRC-32C, four bytes at a time. `before` is that of the bytes that came before. */
+/** What four bytes add to the checksum if `table` / 256 more follow them. */
+const fold = (word: number, table: number) =>
+  crcTable[table + 768 + (word & 0xff)]! ^
+  crcTable[table + 512 + ((word >>> 8) & 0xff)]! ^
+  crcTable[table + 256 + ((word >>> 16) & 0xff)]! ^
+  crcTable[table + (word >>> 24)]!
+
+/** CRC-32C, eight bytes at a time. `before` is that of the bytes that came before. */
 export function crc32c(bytes: Buffer, before = 0): number {
+  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length)
   let crc = ~before
   let at = 0
-  for (; at + 4 <= bytes.length; at += 4) {
-    crc ^= bytes[at]! | (bytes[at + 1]! << 8) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 24)
-    const low = crcTable[768 + (crc & 0xff)]! ^ crcTable[512 + ((crc >>> 8) & 0xff)]!
-    crc = low ^ crcTable[256 + ((crc >>> 16) & 0xff)]! ^ crcTable[crc >>> 24]!
+  for (const last = bytes.length - 8; at <= last; at += 8) {
+    crc = fold(crc ^ words.getInt32(at, true), 1024) ^ fold(words.getInt32(at + 4, true), 0)
   }
   for (; at < bytes.length; at++) crc = (crc >>> 8) ^ crcTable[(crc ^ bytes[at]!) & 0xff]!
   return ~crc >>> 0
@@ -42,13 +48,18 @@ export class Cursor {
     return this.#at >= this.bytes.length
   }
 
-  take(length: number): Buffer {
+  /** Gives where it was. */
+  skip(length: number): number {
     if (!(this.#at + length <= this.bytes.length)) throw new Damage('has a record that ends too soon')
-    return this.bytes.subarray(this.#at, (this.#at += length))
+    return (this.#at += length) - length
+  }
+
+  take(length: number): Buffer {
+    return this.bytes.subarray(this.skip(length), this.#at)
   }
 
   fixed(length: number): number {
-    return this.take(length).readUIntLE(0, length)
+    return this.bytes.readUIntLE(this.skip(length), length)
   }
 
   varint(): number {
@@ -72,7 +83,8 @@ export function uncompress(block: Buffer): Buffer {
     const tag = input.fixed(1)
     const [kind, size] = [tag & 3, tag >> 2]
     if (kind === 0) {
-      at += input.take((size < 60 ? size : input.fixed(size - 59)) + 1).copy(output, at)
+      const length = (size < 60 ? size : input.fixed(size - 59)) + 1
+      for (let from = input.skip(length), end = at + length; at < end;) output[at++] = block[from++]!
       continue
     }
     const end = at + (kind === 1 ? (size & 7) + 4 : size + 1)

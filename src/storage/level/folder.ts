@@ -18,6 +18,9 @@ export class UnusableStore extends Error {
   readonly code = 'UNUSABLE_STORE'
 }
 
+/** LevelDB maps each open table, of 2 to 4 MiB, into memory, where all that has been read of it stays. */
+const maxOpenFiles = 74
+
 // LevelDB refuses a second open in one process, but gives up the first one's file lock in doing so.
 const openPaths = new Set<string>()
 
@@ -45,7 +48,7 @@ export async function openFolder(dir: string): Promise<Folder> {
     if (openPaths.has(real)) throw inUse(dir)
     openPaths.add((path = real))
     const { isNew, format } = await inspect(path, dir)
-    db = new Level(path, { valueEncoding: 'buffer', createIfMissing: isNew })
+    db = new Level(path, { valueEncoding: 'buffer', createIfMissing: isNew, maxOpenFiles })
     await db.open()
     await markIfEmpty(db)
     const revisions = readMarkers(db, dir)

@@ -19,14 +19,13 @@ function* valuesOf(block: Buffer): Generator<Buffer> {
   const restarts = block.readUInt32LE(block.length - 4)
   for (const rows = new Cursor(block.subarray(0, -4 * (restarts + 1))); !rows.isDone;) {
     const [, keyBytes, valueBytes] = [rows.varint(), rows.varint(), rows.varint()]
-    rows.take(keyBytes)
+    rows.skip(keyBytes)
     yield rows.take(valueBytes)
   }
 }
 
 /** Throws Damage unless every block of a LevelDB table has its checksum. */
-export function checkTable(file: Buffer, size: number): void {
-  if (file.length !== size) throw new Damage(`has ${file.length} bytes instead of ${size}`)
+export function checkTable(file: Buffer): void {
   if (!file.subarray(-magic.length).equals(magic)) throw new Damage('has a corrupt footer')
   const footer = new Cursor(file.subarray(-footerBytes))
   // The first index names the filter, and the second the data.
