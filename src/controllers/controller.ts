@@ -36,7 +36,8 @@ export class ControllerContext {
   readonly #stop = new AbortController()
   readonly #queues: WorkQueue[] = []
   readonly #surveyors: Surveyor[] = []
-  #started?: Promise<void>
+  #release!: (mayWork: boolean | Promise<boolean>) => void
+  readonly #mayWork = new Promise<boolean>((resolve) => (this.#release = resolve))
 
   constructor(
     readonly controller: Controller,
@@ -54,22 +55,26 @@ export class ControllerContext {
     return this.#stop.signal
   }
 
-  /** Starts them together, so that they share one pass over the store. If one fails, none is left running. */
-  static async startAll(contexts: readonly ControllerContext[], store: Registry['store']): Promise<void> {
-    const startEach = async () => {
-      const outcomes = await Promise.allSettled(contexts.map((context) => context.controller.start(context)))
-      for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason
-      const surveyors = contexts.flatMap((context) => context.#surveyors)
-      await survey(store, surveyors)
-    }
-    const started = startEach()
-    for (const context of contexts) context.#started = started
-    try {
-      await started
-    } catch (error) {
+  /**
+   * Resolves when all have started. If one fails, none is left running. Those that observe the whole store then share
+   * one pass over it, which takes seconds if it is large, so only their own queues wait for it.
+   */
+  static async startAll(contexts: readonly ControllerContext[], store: Registry['store'], signal: AbortSignal) {
+    const outcomes = await Promise.allSettled(contexts.map(async (context) => context.controller.start(context)))
+    const failure = outcomes.find((outcome) => outcome.status === 'rejected')
+    if (failure) {
+      for (const context of contexts) context.#release(false)
       await Promise.all(contexts.map((context) => context.stop()))
-      throw error
+      throw failure.reason
     }
+    const surveyors = contexts.flatMap((context) => context.#surveyors)
+    const surveyed = survey(store, surveyors, signal)
+    const isComplete = surveyed.then(
+      () => true,
+      () => false,
+    )
+    for (const context of contexts) context.#release(context.#surveyors.length === 0 || isComplete)
+    return { surveyed }
   }
 
   async stop(): Promise<void> {
@@ -88,8 +93,7 @@ export class ControllerContext {
   /** Keys are tuples or text, and are the same key when their JSON is. */
   queue<Key extends string | readonly string[]>(work: (key: Key) => Promise<void>, concurrency = 8): Queue<Key> {
     const run = async (key: string) => {
-      await this.#started
-      await work(JSON.parse(key) as Key)
+      if (await this.#mayWork) await work(JSON.parse(key) as Key)
     }
     const onError = (error: unknown, key: string) => {
       // Another writer got in between, and the retry will see what it wrote.
@@ -123,7 +127,7 @@ export class ControllerContext {
 
   /**
    * Like `observeEverything`, but first tells of every object that there is, as if it had just been created. That
-   * happens once `start` has resolved, and before any queue runs.
+   * happens once `start` has resolved, and before any of this controller's queues runs.
    */
   async observeStore(see: Listener): Promise<void> {
     this.#surveyors.push({ see: this.#guarded(see), done: await this.#hold('', see) })

@@ -8,14 +8,21 @@ export interface Surveyor {
   done(revision: number): void
 }
 
+/** Requests are served between pages. */
+const limit = 500
+
 /** Tells of every object in the store as if it had just been created, in one pass however many want to know. */
-export async function survey(store: Registry['store'], surveyors: readonly Surveyor[]): Promise<void> {
+export async function survey(
+  store: Registry['store'],
+  surveyors: readonly Surveyor[],
+  signal: AbortSignal,
+): Promise<void> {
   if (surveyors.length === 0) return
-  let page = await store.list('')
+  let page = await store.list('', { limit })
   const { revision } = page
   for (;;) {
     // The disk is read while this page is looked at.
-    const next = page.more ? store.list('', { after: page.entries.at(-1)?.key, revision }) : undefined
+    const next = page.more ? store.list('', { after: page.entries.at(-1)?.key, revision, limit }) : undefined
     for (const current of page.entries) {
       const key = parseKey(current.key)
       const change = { key: current.key, revision: current.revision, current }
@@ -23,6 +30,7 @@ export async function survey(store: Registry['store'], surveyors: readonly Surve
     }
     if (!next) break
     page = await next
+    signal.throwIfAborted()
   }
   for (const surveyor of surveyors) surveyor.done(revision)
 }

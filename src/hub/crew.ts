@@ -7,6 +7,8 @@ import type { Store } from '../storage/store.js'
 /** What a controller notes for work that is never done would otherwise pile up for as long as it stands by. */
 const MOST_DROPPED_KEYS = 100_000
 
+type Renewal = Awaited<ReturnType<typeof ControllerContext.startAll>>
+
 /**
  * One replica's controllers. All of them observe on every replica, since admission reads what some keep in memory,
  * but queues run on the leader alone. Whenever the role changes, those that have queues start afresh, and so look at
@@ -29,11 +31,15 @@ export class Crew {
     private readonly log: Logger,
   ) {}
 
-  start(): Promise<void> {
+  /** Does not wait for the pass over the whole store. */
+  async start(): Promise<void> {
     this.#isStarted = true
     const starting = this.#renew()
-    this.#settled = starting.catch(() => undefined)
-    return starting
+    this.#settled = starting.then(
+      () => this.#renewUntilDone(starting),
+      () => undefined,
+    )
+    await starting
   }
 
   /** Leads, writing to this store. Without one: stands by. */
@@ -49,20 +55,26 @@ export class Crew {
     await Promise.all([...this.#contexts.values()].map((context) => context.stop()))
   }
 
-  async #renewUntilDone(): Promise<void> {
+  async #renewUntilDone(begun?: Promise<Renewal>): Promise<void> {
     const { signal } = this.#stop
     const backoff = new Backoff(200, 2000)
-    while (!signal.aborted) {
+    for (let renewal = begun; renewal || !signal.aborted; renewal = undefined) {
       try {
-        return await this.#renew()
+        await (
+          await (renewal ?? this.#renew())
+        ).surveyed
+        // A start drops keys for all that is stored, so a larger store must wait for more changes.
+        this.#renewAt = 2 * this.#dropped + MOST_DROPPED_KEYS
+        return
       } catch (error) {
+        if (signal.aborted) return
         this.log.warn('starting the controllers failed', { error: error as Error })
         await pause(backoff.next(), signal)
       }
     }
   }
 
-  async #renew(): Promise<void> {
+  async #renew(): Promise<Renewal> {
     const store = this.#store
     const registry = !store || store === this.registry.store ? this.registry : { ...this.registry, store }
     this.#dropped = 0
@@ -72,11 +84,10 @@ export class Crew {
     const old = renewed.flatMap((controller) => this.#contexts.get(controller) ?? [])
     await Promise.all(old.map((context) => context.stopQueues()))
     const fresh = renewed.map((it) => new ControllerContext(it, registry, this.log, store ? undefined : onDropped))
-    await ControllerContext.startAll(fresh, registry.store)
+    const renewal = await ControllerContext.startAll(fresh, registry.store, this.#stop.signal)
     for (const context of fresh) this.#contexts.set(context.controller, context)
     // Only now, so that an index that both keep misses no change.
     await Promise.all(old.map((context) => context.stop()))
-    // A start drops keys for all that is stored, so a larger store must wait for more changes.
-    this.#renewAt = 2 * this.#dropped + MOST_DROPPED_KEYS
+    return renewal
   }
 }
