@@ -6,7 +6,8 @@ import { prefixOf } from './keys.js'
 import type { Selection } from './selection.js'
 import { Stored } from './stored.js'
 
-const PAGE_SIZE = 1000
+/** Nothing else runs while a page is turned into an answer. */
+const PAGE_SIZE = 250
 
 export interface ListQuery {
   limit?: number
@@ -56,14 +57,15 @@ export function list(store: Store, selection: Selection, query: ListQuery = {}):
   const prefix = keyPrefix(selection)
   const metadata: Listing['metadata'] = {}
 
-  async function* pages(): AsyncGenerator<Stored[]> {
+  async function* pages(): AsyncGenerator<Stored[], void, undefined> {
     const resumed = query.continue ? decodeContinue(query.continue) : undefined
     let position = { revision: (resumed ?? query).revision, after: resumed && prefix + resumed.after }
     const wanted = query.limit && query.limit > 0 ? query.limit : Infinity
     let room = wanted
-    for (;;) {
-      const limit = matches ? PAGE_SIZE : Math.min(room, PAGE_SIZE)
-      const { entries, revision, more } = await readPage(store, selection, { ...position, limit })
+    const read = () =>
+      readPage(store, selection, { ...position, limit: matches ? PAGE_SIZE : Math.min(room, PAGE_SIZE) })
+    for (let next = read(); ;) {
+      const { entries, revision, more } = await next
       const all = entries.map((entry) => new Stored(api.kind, entry))
       const items = (matches ? all.filter(matches) : all).slice(0, room)
       room -= items.length
@@ -79,8 +81,11 @@ export function list(store: Store, selection: Selection, query: ListQuery = {}):
         const remaining = metadata.remainingItemCount
         metadata.continue = encodeContinue({ revision, after: after.slice(prefix.length), remaining })
       }
+      if (!continues || room === 0) return yield items
+      // The store reads on while this page is used. A failure waits for whoever asks for that page.
+      next = read()
+      next.catch(() => undefined)
       yield items
-      if (!continues || room === 0) return
     }
   }
   return { metadata, [Symbol.asyncIterator]: pages }

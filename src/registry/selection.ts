@@ -1,8 +1,10 @@
+import type { LabelSelector } from '../../apis/meta.js'
 import { errors } from '../runtime/errors.js'
 import { matchesSelector, parseLabelSelector } from '../runtime/selectors.js'
+import type { Change, WatchOptions } from '../storage/store.js'
 import { fromStorage, type Api } from './api.js'
 import type { Scope } from './keys.js'
-import type { Stored } from './stored.js'
+import { labelsOfEntry, type Stored } from './stored.js'
 
 /** The objects that a list or a watch is about. */
 export interface Selection extends Scope {
@@ -13,6 +15,8 @@ export interface Selection extends Scope {
   namePrefix?: string
   /** Unset: everything in the scope. */
   matches?: (stored: Stored) => boolean
+  /** Spares a watch the changes to objects that lack a label which it demands. */
+  route?: WatchOptions['route']
 }
 
 interface FieldTerm {
@@ -48,6 +52,21 @@ function fieldReader(api: Api, field: string): (stored: Stored) => string {
   throw errors.badRequest(`"${field}" is not a known field selector: only "metadata.name", "metadata.namespace"`)
 }
 
+/** Each `key=value` that the object has or had. */
+function byLabels({ current, previous }: Change): string[] {
+  const pairs = new Set<string>()
+  for (const entry of [current, previous]) {
+    for (const [key, value] of Object.entries((entry && labelsOfEntry(entry)) ?? {})) pairs.add(`${key}=${value}`)
+  }
+  return [...pairs]
+}
+
+function routeFor({ matchExpressions }: LabelSelector): Selection['route'] {
+  // Of several, the last tends to be the narrowest, as in `app=shop,instance=blue`.
+  const demand = matchExpressions?.findLast(({ operator, values }) => operator === 'In' && values?.length === 1)
+  return demand && { by: byLabels, value: `${demand.key}=${demand.values?.[0]}` }
+}
+
 export function select(
   api: Api,
   scope: Scope,
@@ -58,10 +77,8 @@ export function select(
     const read = fieldReader(api, field)
     return (stored: Stored) => (read(stored) === value) === equal
   })
-  if (selectors.labelSelector) {
-    const selector = parseLabelSelector(selectors.labelSelector)
-    tests.unshift((stored) => matchesSelector(selector, stored.labels))
-  }
+  const selector = selectors.labelSelector ? parseLabelSelector(selectors.labelSelector) : undefined
+  if (selector) tests.unshift((stored) => matchesSelector(selector, stored.labels))
   const { cluster, namespace } = scope
   if (cluster === undefined && namespace) tests.unshift((stored) => stored.address.namespace === namespace)
 
@@ -74,6 +91,7 @@ export function select(
     cluster,
     namespace,
     name: namesAreUnique ? name : undefined,
+    route: selector && routeFor(selector),
     matches: tests.length > 0 ? (stored) => tests.every((test) => test(stored)) : undefined,
   }
 }

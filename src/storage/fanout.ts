@@ -14,8 +14,13 @@ type ByValue = Map<string, Set<Subscriber>>
 
 const everything: Route = { by: () => '', value: '' }
 
+function valuesOf(change: Change, by: Router): string[] {
+  const taken = by(change) ?? []
+  return typeof taken === 'string' ? [taken] : taken
+}
+
 export function isOnRoute(change: Change, route = everything): boolean {
-  return route.by(change) === route.value
+  return valuesOf(change, route.by).includes(route.value)
 }
 
 /** Hands each committed change to those it concerns, found by lookup, so that other subscribers cost nothing. */
@@ -55,12 +60,13 @@ export class Fanout {
   }
 
   #deliver(change: Change): void {
-    const taken = new Map<Router, string | undefined>()
+    const taken = new Map<Router, string[]>()
     for (const scope of scopesOf(change.key)) {
       for (const [by, values] of this.#scopes.get(scope) ?? []) {
         try {
-          const value = ensure(taken, by, () => by(change))
-          if (value !== undefined) values.get(value)?.forEach((subscriber) => subscriber.receive(change))
+          for (const value of ensure(taken, by, () => valuesOf(change, by))) {
+            values.get(value)?.forEach((subscriber) => subscriber.receive(change))
+          }
         } catch (error) {
           // The write stands, and nobody knows whose it was, so all on this router must start over.
           endAll(values, error as Error)

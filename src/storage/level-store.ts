@@ -6,6 +6,7 @@ import { Fanout } from './fanout.js'
 import { HistoryExpiry } from './history-expiry.js'
 import { wellFormed } from './keys.js'
 import { type Folder, openFolder, rewriteFiles } from './level/folder.js'
+import { UnfinishedLists } from './level/later-writes.js'
 import { encodeNumber, forgetChange, logKey, markers } from './level/layout.js'
 import { type KeyRange, Snapshot } from './level/snapshot.js'
 import { type Write, Writer } from './level/writer.js'
@@ -38,6 +39,7 @@ class LevelStore implements Store {
   readonly #writer: Writer
   readonly #expiry: HistoryExpiry
   readonly #watchSource: WatchSource
+  readonly #lists = new UnfinishedLists()
   readonly #running = new Set<Promise<unknown>>()
   /**
    * A folder that was put back from a snapshot looks like any other, so the first write after each opening skips to
@@ -81,7 +83,12 @@ class LevelStore implements Store {
   }
 
   list(prefix: string, { after, limit, revision = this.#fanout.revision }: ListOptions = {}): Promise<Page> {
-    return this.#read(revision, (snapshot) => snapshot.list(keyRange(prefix, after), revision, limit || Infinity))
+    return this.#read(revision, async (snapshot) => {
+      const later = this.#lists.take(revision, prefix, after)
+      const page = await snapshot.list(keyRange(prefix, after), revision, limit || Infinity, later)
+      if (page.more) this.#lists.keep(revision, prefix, page.entries.at(-1)?.key, later)
+      return page
+    })
   }
 
   count(prefix: string, { after, revision = this.#fanout.revision }: ListOptions = {}): Promise<number> {
@@ -161,6 +168,7 @@ class LevelStore implements Store {
   }
 
   #forgetUpTo(revision: number): Promise<void> {
+    this.#lists.clear()
     return this.#withSnapshot(async (snapshot) => {
       for await (const records of snapshot.log(this.#oldest, revision)) {
         this.#oldest = records.at(-1)!.revision

@@ -38,10 +38,10 @@ export interface Page {
 export interface WatchOptions {
   signal: AbortSignal
   /**
-   * Only changes for which `by` gives `value`. Watchers that share a `by` share one call of it, so a write costs
-   * nothing for the routes that it does not take.
+   * Only changes for which `by` gives `value`, alone or among distinct others. Watchers that share a `by` share one
+   * call of it, so a write costs nothing for the routes that it does not take.
    */
-  route?: { by: (change: Change) => string | undefined; value: string }
+  route?: { by: (change: Change) => string | string[] | undefined; value: string }
   /** Called at the moment of an Overflow, which a reader that is stuck would never come to find. */
   onOverflow?: () => void
 }

@@ -149,6 +149,25 @@ function reads(t: Test, open: OpenStore) {
     t.equal((await store.list('p/', { limit: 4 })).more, false)
   })
 
+  t.test('a list holds to its snapshot with writes between all its pages, each of which is read twice', async (t) => {
+    const store = await open(t)
+    const entries = await putAll(store, numbered('p/', 60))
+    const revision = await store.revision()
+    const listed: Entry[] = []
+    for (let turn = 0, more = true; more; turn++) {
+      const [changed, deleted] = [entries[(turn * 14) % 60], entries[(turn * 22 + 1) % 60]]
+      await store.put(changed.key, bytes('2'), changed.revision)
+      await store.delete(deleted.key, deleted.revision)
+      await store.put(`${deleted.key}+`, bytes('new'), 0)
+      const read = () => store.list('p/', { after: listed.at(-1)?.key, limit: 5, revision })
+      const [page, twin] = await Promise.all([read(), read()])
+      t.strictSame(twin, page)
+      listed.push(...page.entries)
+      more = page.more
+    }
+    t.strictSame(listed, entries)
+  })
+
   t.test('a page is bounded in size', async (t) => {
     const store = await open(t)
     const keys = numbered('big/', 12)
@@ -219,6 +238,18 @@ function watches(t: Test, open: OpenStore) {
     t.strictSame([narrow.key, other.key], ['a/2', 'a/3'])
     t.strictSame(routed, ['a/1', 'a/2', 'a/3'])
     t.strictSame(await watch('a/', 'y').take(1), ['a/3: - > y'], 'routes apply to history too')
+  })
+
+  t.test('a change may take several routes', async (t) => {
+    const store = await open(t)
+    const start = await store.revision()
+    const by = ({ current }: Change) => current.value.toString().split(',')
+    const watch = (value) => reader(store.watch('a/', start, { ...endless(), route: { by, value } }))
+    const live = Promise.all([watch('x').take(1), watch('y').take(2)])
+    await store.put('a/1', bytes('y'), 0)
+    await store.put('a/2', bytes('x,y'), 0)
+    t.strictSame(await live, [['a/2: - > x,y'], ['a/1: - > y', 'a/2: - > x,y']])
+    t.strictSame(await watch('x').take(1), ['a/2: - > x,y'])
   })
 
   t.test('a router that throws ends its own watchers only', async (t) => {

@@ -3,6 +3,7 @@ import { compareKeys, endOfPrefix, isInScope } from '../keys.js'
 import { changeBytes, entryBytes } from '../sizes.js'
 import type { Change, Entry, Page } from '../store.js'
 import type { HistoryPage } from '../watcher.js'
+import type { LaterWrites } from './later-writes.js'
 import type { Database, LogRecord } from './layout.js'
 import { decodeEntry, decodeLogRecord, decodeNumber, entryKey, logKey, markers } from './layout.js'
 import { replacedKey, withoutSection } from './layout.js'
@@ -17,11 +18,14 @@ type Version = Pick<Entry, 'key' | 'revision'>
 
 const pageBytes = 4 << 20
 const rowsPerRead = 1000
+/** Most lists end within so many rows. */
+const fewRows = 16
 const highWaterMarkBytes = 1 << 20
 
 /** One frozen view of the database. An older revision is read from it by undoing what the log says came later. */
 export class Snapshot {
   readonly #options: { snapshot: ReturnType<Database['snapshot']> }
+  #revision?: number
 
   constructor(
     private readonly db: Database,
@@ -41,10 +45,12 @@ export class Snapshot {
     return stoodAt ? this.#load({ key, revision: stoodAt }) : undefined
   }
 
-  async list(range: KeyRange, revision: number, limit: number): Promise<Page> {
-    const changed = await this.#changedSince(revision, (key) => isInRange(key, range))
-    const unchanged = await this.#readUnchanged(range, changed, limit)
-    const restored = versionsPresent(changed)
+  /** Brings `later` up to date, and leaves it fit for the next page. */
+  async list(range: KeyRange, revision: number, limit: number, later: LaterWrites): Promise<Page> {
+    const changed = await this.#changedSince(later.reached, (key) => isInRange(key, range), later.changed)
+    later.reached = Math.max(revision, this.#newestRevision())
+    const { unchanged, cutAt } = await this.#readUnchanged(range, changed, limit)
+    const restored = versionsPresent(changed, cutAt)
     const versions: (Entry | Version)[] = [...unchanged, ...restored]
     if (restored.length > 0) versions.sort((a, b) => compareKeys(a.key, b.key))
 
@@ -56,6 +62,7 @@ export class Snapshot {
       entries.push(entry)
       bytes += entryBytes(entry)
     }
+    for (const { key } of entries) changed.delete(key)
     return { entries, revision, more: entries.length < versions.length }
   }
 
@@ -86,33 +93,44 @@ export class Snapshot {
   async *log(after: number, until: number): AsyncGenerator<LogRecord[]> {
     if (after >= until) return
     const iterator = this.db.iterator(this.#scan({ gt: logKey(after), lte: logKey(until) }))
-    for await (const rows of chunks(iterator)) yield rows.map(decodeLogRecord)
+    const wanted = () => Math.min(until - after, rowsPerRead)
+    for await (const rows of chunks(iterator, wanted)) yield rows.map(decodeLogRecord)
   }
 
   /** For each key of concern that was written after `revision`, the revision at which it stood then. */
-  async #changedSince(revision: number, concerns: (key: string) => boolean): Promise<Map<string, number>> {
-    const changed = new Map<string, number>()
-    for await (const records of this.log(revision, decodeNumber(this.#read(markers.newest)))) {
+  async #changedSince(revision: number, concerns: (key: string) => boolean, changed = new Map<string, number>()) {
+    for await (const records of this.log(revision, this.#newestRevision())) {
       for (const { key, replaced } of records) if (concerns(key) && !changed.has(key)) changed.set(key, replaced)
     }
     return changed
   }
 
-  /** Reads one entry beyond a full page, which tells whether there is more. */
-  async #readUnchanged(range: KeyRange, changed: Map<string, number>, limit: number): Promise<Entry[]> {
-    const entries: Entry[] = []
+  /** Reads one entry beyond a full page, which tells that there is more, and gives its key as `cutAt`. */
+  async #readUnchanged(range: KeyRange, changed: Map<string, number>, limit: number) {
+    const unchanged: Entry[] = []
     let bytes = 0
-    const iterator = this.db.iterator(this.#scan(bounds(range)))
-    for await (const rows of chunks(iterator, Math.min(limit + 1 + changed.size, rowsPerRead))) {
-      for (const [storedKey, stored] of rows) {
-        const entry = decodeEntry(withoutSection(storedKey), stored)
-        if (changed.has(entry.key)) continue
-        entries.push(this.#shared(entry))
-        if (entries.length > limit || bytes >= pageBytes) return entries
+    let skipped = 0
+    const wanted = () =>
+      unchanged.length + skipped < fewRows && range.after === undefined
+        ? Math.min(limit + 1, fewRows)
+        : Math.min(limit + 1 - unchanged.length + skipped, rowsPerRead)
+    for await (const rows of chunks(this.db.iterator(this.#scan(bounds(range))), wanted)) {
+      for (const row of rows) {
+        const entry = decodeEntry(withoutSection(row[0]), row[1])
+        if (changed.size > 0 && changed.has(entry.key)) {
+          skipped++
+          continue
+        }
+        unchanged.push(this.#shared(entry))
+        if (unchanged.length > limit || bytes >= pageBytes) return { unchanged, cutAt: entry.key }
         bytes += entryBytes(entry)
       }
     }
-    return entries
+    return { unchanged }
+  }
+
+  #newestRevision(): number {
+    return (this.#revision ??= decodeNumber(this.#read(markers.newest)))
   }
 
   #change({ key, revision, deleted, replaced }: LogRecord): Change {
@@ -149,8 +167,12 @@ export class Snapshot {
   }
 }
 
-function versionsPresent(changed: Map<string, number>): Version[] {
-  return Array.from(changed, ([key, revision]) => ({ key, revision })).filter(({ revision }) => revision > 0)
+function versionsPresent(changed: Map<string, number>, before?: string): Version[] {
+  const versions: Version[] = []
+  changed.forEach((revision, key) => {
+    if (revision > 0 && (before === undefined || compareKeys(key, before) < 0)) versions.push({ key, revision })
+  })
+  return versions
 }
 
 function isInRange(key: string, { prefix, after }: KeyRange): boolean {
@@ -163,12 +185,26 @@ function bounds({ prefix, after }: KeyRange) {
   return startsAtPrefix ? { gte: entryKey(prefix), lt } : { gt: entryKey(after), lt }
 }
 
+let longReads: Promise<unknown> = Promise.resolve()
+
+/** One at a time, or many lists would take all the threads that writes need, and then end in one turn of the loop. */
+function inTurn<T>(read: () => Promise<T>): Promise<T> {
+  const result = longReads.then(read)
+  longReads = Promise.allSettled([result]).then(() => undefined)
+  return result
+}
+
 async function* chunks<Row>(
   iterator: { nextv(size: number): Promise<Row[]>; close(): Promise<void> },
-  size = rowsPerRead,
+  wanted = () => rowsPerRead,
 ): AsyncGenerator<Row[]> {
   try {
-    for (let rows = await iterator.nextv(size); rows.length > 0; rows = await iterator.nextv(size)) yield rows
+    for (;;) {
+      const size = wanted()
+      const rows = await (size > fewRows ? inTurn(() => iterator.nextv(size)) : iterator.nextv(size))
+      if (rows.length === 0) return
+      yield rows
+    }
   } finally {
     await iterator.close()
   }
