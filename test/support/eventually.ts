@@ -2,6 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 
 type Falsy = false | 0 | '' | null | undefined
 
+/** A benchmark that times a wait shortens this. */
+export const polling = { longestPauseMs: 250 }
+
 /** Retries until `check` gives a truthy value without throwing, and returns that value. */
 export async function eventually<T>(
   description: string,
@@ -9,7 +12,7 @@ export async function eventually<T>(
   { timeoutMs = 60_000 } = {},
 ): Promise<T> {
   const deadline = Date.now() + timeoutMs
-  for (let pauseMs = 5; ; pauseMs = Math.min(pauseMs * 2, 250)) {
+  for (let pauseMs = 5; ; pauseMs = Math.min(pauseMs * 2, polling.longestPauseMs)) {
     let last: string
     try {
       const value = await check()
