@@ -1,5 +1,9 @@
 /** Another workspace of the same hub stands for the cluster. */
+import { once } from 'node:events'
+import { createServer } from 'node:https'
+import type { AddressInfo } from 'node:net'
 import { join } from 'node:path'
+import { createAuthority, issueServingCertificate } from '../../src/auth/pki/index.js'
 import { CliCommand } from '../../src/cli/cli-command.js'
 import { guardsOf, withGuardOptions } from '../../src/cli/hub-flags.js'
 import { isAllowedHost, readAccess } from '../../src/controllers/graphs/sites/kubeconfig.js'
@@ -60,6 +64,30 @@ export default {
     }
     await store(kubeconfig())
     await graphs.definition('Active')
+  },
+
+  async 'a cluster cannot make the hub hold an endless answer or name'(t, hub) {
+    const { graphs, target } = await setUp(hub)
+    const authority = await createAuthority()
+    const { certificate: cert, key } = await issueServingCertificate(authority, ['127.0.0.1'])
+    const server = createServer({ cert, key }, ({ url }, response) => {
+      const flood = () => response.write(Buffer.alloc(1 << 20, ' '), (error) => error || flood())
+      if (url.startsWith('/endless')) return flood()
+      const resources = [{ name: 'configmaps', kind: 'ConfigMap', namespaced: true }]
+      response.end(JSON.stringify({ resources, metadata: { name: 'a', uid: 'x'.repeat(2000) } }))
+    }).listen(0, '127.0.0.1')
+    await once(server, 'listening')
+    t.teardown(() => server.close().closeAllConnections())
+    const url = `https://127.0.0.1:${(server.address() as AddressInfo).port}`
+    await graphs.define([configMap('a')], { spec: { secret: 'string' } }, { target: target('${schema.spec.secret}') })
+    for (const [name, why] of Object.entries({ endless: /longer than 16777216 bytes/, wordy: /UID .* too long/ })) {
+      const kubeconfig = kubeconfigFor(`${url}/${name}`, authority.certificate, {})
+      await graphs.create('secrets', { metadata: { name }, stringData: { kubeconfig } })
+      await graphs.create('apps', anApp({ secret: name }, name))
+      await t.resolves(graphs.app('ERROR', why, name))
+      await graphs.delete(`apps/${name}`)
+      await graphs.untilGone(`apps/${name}`)
+    }
   },
 
   async 'a host is allowed by flag, however a server is spelled'(t) {

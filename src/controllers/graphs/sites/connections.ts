@@ -1,6 +1,6 @@
 import { digestOf } from '../../../../apis/cellplane/lookups.js'
 import type { KubeObject } from '../../../../apis/meta.js'
-import { ApiClient } from '../../../runtime/client.js'
+import { ApiClient, TransportError } from '../../../runtime/client.js'
 import { Informer, informerTimings } from '../../../runtime/informer.js'
 import type { Attention, Interests } from '../interests.js'
 import { readAccess } from './kubeconfig.js'
@@ -19,6 +19,16 @@ export interface Collection {
 }
 
 const timings = { ...informerTimings, watchMs: 120_000, maxRetryMs: 30_000 }
+
+/** A tenant chooses the server, so nothing that the hub reads or keeps of it may grow at the server's will. */
+export const bounds = { answerBytes: 16 << 20, objects: 20_000, identityLength: 1024 }
+
+/** Throws unless all that is kept of the object is short. */
+export function checkIdentity({ metadata }: KubeObject, host: string): void {
+  const { namespace, name, uid, resourceVersion } = metadata
+  if ([namespace, name, uid, resourceVersion].join('').length <= bounds.identityLength) return
+  throw new TransportError(`the cluster at ${host} answered with a name, UID or version that is too long`)
+}
 
 /** The clients and watches of the clusters that graphs reach directly. Each lasts for as long as somebody attends to it. */
 export class Connections {
@@ -45,7 +55,11 @@ export class Connections {
     this.stopped.throwIfAborted()
     const connection = this.#connections.get(topic) ?? {
       topic,
-      client: new ApiClient({ server, credentials: () => Promise.resolve(credentials) }),
+      client: new ApiClient({
+        server,
+        credentials: () => Promise.resolve(credentials),
+        maxAnswerBytes: bounds.answerBytes,
+      }),
       host: new URL(server).host,
       applied: new Map<string, string>(),
     }
@@ -65,8 +79,12 @@ export class Connections {
       query,
       timings,
       metadataOnly: true,
+      maxItems: bounds.objects,
       keyOf: ({ metadata }) => `${metadata.namespace}/${metadata.name}`,
-      keep: ({ metadata }) => `${metadata.uid}/${metadata.name}`,
+      keep: (object) => {
+        checkIdentity(object, connection.host)
+        return `${object.metadata.uid}/${object.metadata.name}`
+      },
       onChange: (next, previous) => {
         const [uid = '', changed] = (next ?? previous ?? '').split('/')
         if (!next) connection.applied.delete(uid)

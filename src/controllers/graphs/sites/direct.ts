@@ -15,7 +15,7 @@ import { resourcePath } from '../../../runtime/resource-path.js'
 import { formatSelector } from '../../../runtime/selectors.js'
 import type { ObjectType, Query } from '../compile/resource.js'
 import { GraphError, Pending } from '../faults.js'
-import type { Connection } from './connections.js'
+import { bounds, checkIdentity, type Connection } from './connections.js'
 import type { Located, Reach, Site } from './site.js'
 
 const TIMEOUT_MS = 10_000
@@ -76,6 +76,7 @@ class DirectSite implements Site {
     const stateOf = ({ metadata }: KubeObject) => `${digestOf(json)}/${metadata.resourceVersion}`
     if (existing && applied.get(existing.metadata.uid ?? '') === stateOf(existing)) return existing
     const result = this.reach.isPaused ? await this.#unchanged(object, existing) : await this.#send(object)
+    if (applied.size >= bounds.objects) applied.clear()
     applied.set(result.metadata.uid ?? '', stateOf(result))
     return result
   }
@@ -118,8 +119,12 @@ class DirectSite implements Site {
   }
 
   #checked(answer: unknown): KubeObject {
-    if (typeof valueAt(answer, ['metadata', 'name']) === 'string') return answer as KubeObject
-    throw new TransportError(`the cluster at ${this.connection.host} answered with no object`)
+    const { host } = this.connection
+    if (typeof valueAt(answer, ['metadata', 'name']) !== 'string') {
+      throw new TransportError(`the cluster at ${host} answered with no object`)
+    }
+    checkIdentity(answer as KubeObject, host)
+    return answer as KubeObject
   }
 
   async #served({ apiVersion, kind }: ObjectType): Promise<Served | undefined> {
