@@ -10,7 +10,7 @@ import { poll } from '../runtime/poll.js'
 import { syncerManifest } from '../runtime/syncer-manifest.js'
 import { stringifyYaml } from '../runtime/yaml.js'
 import type { CliCommand } from './cli-command.js'
-import { image, nonEmpty } from './flags.js'
+import { externalUrl, image, nonEmpty, repeated } from './flags.js'
 import type { HubClient } from './hub-client.js'
 import { invocation, section, shellWord } from './output.js'
 import { askTarget, getTarget } from './targets.js'
@@ -19,6 +19,7 @@ export interface SyncerFiles {
   syncerKubeconfig?: string
   manifest?: string
   image?: string
+  hubAddress?: string[]
 }
 
 const OFFERS_WITHIN_MS = 15_000
@@ -29,6 +30,11 @@ export const withSyncerFileOptions = (command: CliCommand): CliCommand =>
     .option('--syncer-kubeconfig <FILE>', 'write the kubeconfig with which its syncer reaches the hub', nonEmpty)
     .option('--manifest <FILE>', 'write a manifest that runs its syncer in the cluster, with least rights', nonEmpty)
     .option('--image <IMAGE>', 'for --manifest: an image that has cellplane-syncer on its PATH', image)
+    .option(
+      '--hub-address <URL>',
+      'another replica of the hub, for its syncer to turn to (repeatable)',
+      repeated(externalUrl),
+    )
 
 const isLoopback = (url: string) => /^((.+\.)?localhost|127\.[\d.]+|\[::1\])$/.test(new URL(url).hostname)
 
@@ -48,7 +54,11 @@ async function refuseLoopbackHub(hub: HubClient): Promise<void> {
 }
 
 /** Throws, before anything is changed, if the files could not be made or would replace something else. */
-export async function checkSyncerFiles(hub: HubClient, { syncerKubeconfig, manifest, image }: SyncerFiles) {
+export async function checkSyncerFiles(hub: HubClient, files: SyncerFiles) {
+  const { syncerKubeconfig, manifest, image, hubAddress = [] } = files
+  if (hubAddress.length > 0 && !manifest && !syncerKubeconfig) {
+    throw new Error('--hub-address needs --manifest or --syncer-kubeconfig')
+  }
   if (Boolean(manifest) !== Boolean(image)) throw new Error('--manifest FILE and --image IMAGE go together')
   // The flag is easily mistaken for the place to name the cluster's own kubeconfig, which must not be lost.
   if (syncerKubeconfig && !(await mayWrite(syncerKubeconfig, '/services/syncer/'))) {
@@ -63,6 +73,8 @@ export async function checkSyncerFiles(hub: HubClient, { syncerKubeconfig, manif
   if (!(await mayWrite(manifest, MANIFEST_HEADING.trim()))) {
     throw new Error(`${manifest} exists and is not a syncer's manifest; --manifest names a new file to write`)
   }
+  const loopback = hubAddress.find(isLoopback)
+  if (loopback) throw new Error(`a syncer in a Pod cannot reach --hub-address ${loopback}, which is a loopback address`)
   await refuseLoopbackHub(hub)
 }
 
@@ -81,15 +93,16 @@ function save(file: string, text: string, flag: string): Promise<void> {
   })
 }
 
-async function saveKubeconfig(file: string, text: string, server: string): Promise<string[]> {
+async function saveKubeconfig(file: string, text: string, server: string, hubAddresses: string[]): Promise<string[]> {
   await save(file, text, '--syncer-kubeconfig')
   const where = isLoopback(server)
     ? 'on this machine (the hub has a loopback address; `serve --listen` and `--external-url` change that)'
     : 'anywhere that reaches both the hub and the cluster'
+  const replicas = hubAddresses.map((address) => ` --hub-address ${shellWord(address)}`).join('')
   return [
     `Wrote ${file}, which holds the syncer's credential.`,
     ...section(`Next, run the syncer ${where}:`, [
-      `${invocation('cellplane-syncer')} --hub-kubeconfig ${shellWord(file)} --cluster-kubeconfig CLUSTER_KUBECONFIG`,
+      `${invocation('cellplane-syncer')} --hub-kubeconfig ${shellWord(file)} --cluster-kubeconfig CLUSTER_KUBECONFIG${replicas}`,
     ]),
   ]
 }
@@ -109,14 +122,16 @@ async function saveManifest(file: string, objects: object[]): Promise<string[]> 
 export async function writeSyncerFiles(
   hub: HubClient,
   name: string,
-  { syncerKubeconfig, manifest, image = '' }: SyncerFiles,
+  { syncerKubeconfig, manifest, image = '', hubAddress: hubAddresses = [] }: SyncerFiles,
   request: SyncerCredentialRequest = {},
 ): Promise<string[]> {
   const target = manifest && (await offeredTarget(hub, name))
   const { token, ...endpoint } = await askTarget<SyncerCredential>(hub, name, 'token', request)
   const hubKubeconfigText = kubeconfigText({ name, ...endpoint, user: { token } })
   return [
-    ...(syncerKubeconfig ? await saveKubeconfig(syncerKubeconfig, hubKubeconfigText, endpoint.server) : []),
-    ...(target ? await saveManifest(manifest, syncerManifest({ target, hubKubeconfigText, image })) : []),
+    ...(syncerKubeconfig
+      ? await saveKubeconfig(syncerKubeconfig, hubKubeconfigText, endpoint.server, hubAddresses)
+      : []),
+    ...(target ? await saveManifest(manifest, syncerManifest({ target, hubKubeconfigText, image, hubAddresses })) : []),
   ]
 }

@@ -7,6 +7,8 @@ import { kubeconfigText } from '../../src/runtime/kubeconfig.js'
 import { cellplaneFor, failure, startCommand } from '../support/cli.js'
 import { endpointOf } from '../support/hub.js'
 import { freePort, scratchDir } from '../support/process.js'
+import { requesterFor } from '../support/requester.js'
+import { objectsIn } from '../support/synced-pair.js'
 import t from '../support/tap.js'
 
 const { attempt } = cellplaneFor(undefined)
@@ -68,7 +70,7 @@ t.test("serve's flags reach the hub, and a hub that Pods can reach gives a manif
   writeFileSync(at('keys'), `${randomBytes(32).toString('base64')}\n`)
   const serve = `serve --data-dir ${folder} --listen 127.0.0.1:${port} --external-url https://hub.example.com`
   const hub = startCommand(
-    `${serve} --token-auth-file ${at('tokens')} --encryption-key-file ${at('keys')} --audit-log-path ${at('audit')} --max-requests-inflight 16`,
+    `${serve} --token-auth-file ${at('tokens')} --encryption-key-file ${at('keys')} --audit-log-path ${at('audit')} --max-requests-inflight 16 --event-ttl 1s`,
   )
   t.teardown(hub.stop)
   await hub.waitForOutput(/target add/)
@@ -80,6 +82,12 @@ t.test("serve's flags reach the hub, and a hub that Pods can reach gives a manif
   )
   const cellplane = cellplaneFor(at('operator'))
 
+  const { request, close } = requesterFor({ url: `https://127.0.0.1:${port}`, ca: certificateAuthority, ...user })
+  const events = objectsIn(request, 'default')
+  await events.create('events', { metadata: { name: 'brief' }, involvedObject: { namespace: 'default' } })
+  await events.untilGone('events/brief')
+  await close()
+
   async function manifest(args) {
     t.match(
       await cellplane(`${args} --manifest ${at('syncer.yaml')} --image cellplane:1`),
@@ -88,7 +96,13 @@ t.test("serve's flags reach the hub, and a hub that Pods can reach gives a manif
     const objects = parseAllDocuments(readFileSync(at('syncer.yaml'), 'utf8')).map((document) => document.toJS())
     return Object.fromEntries(objects.map((object) => [object.kind, object]))
   }
-  const first = await manifest('target add edge --import-api widgets.example.com')
+  const first = await manifest(
+    'target add edge --import-api widgets.example.com --hub-address https://b.example.com --hub-address https://c.example.com:6443/',
+  )
+  t.match(
+    first.Deployment.spec.template.spec.containers[0].args.join(' '),
+    / --hub-address https:..b.example.com --hub-address https:..c.example.com:6443$/,
+  )
   t.equal(statSync(at('syncer.yaml')).mode & 0o777, 0o600)
   t.equal(first.Deployment.spec.template.spec.containers[0].image, 'cellplane:1')
   t.match(atob(first.Secret.data.kubeconfig), 'server: "https://hub.example.com/services/syncer/')

@@ -106,6 +106,9 @@ export default {
     const { cellplane, folder, kubeconfig } = await aWorkspace()
     const refusals = {
       [`--manifest ${folder}/m --image i`]: `a syncer in a Pod cannot reach the hub at ${hub.url}, which is a loopback address; restart`,
+      '--hub-address https://b.example.com': '--hub-address needs --manifest or --syncer-kubeconfig',
+      [`--manifest ${folder}/m --image i --hub-address https://localhost:1`]:
+        'cannot reach --hub-address https://localhost:1',
       [`--manifest ${folder}/m`]: '--manifest FILE and --image IMAGE go together',
       [`--manifest ${kubeconfig} --image i`]: "exists and is not a syncer's manifest",
       [`--manifest ${folder}/m --image i --syncer-kubeconfig ${folder}/./m`]: 'name the same file',
