@@ -7,14 +7,24 @@ import { startControlPlane } from '../support/control-plane.js'
 import { endpointOf } from '../support/hub.js'
 import { startKubelet } from '../support/kubelet/index.js'
 import { startHubProcess, startSyncerProcess } from '../support/programs.js'
-import { GAUGE_FLAGS, gaugeFolder, isLevel, mean, measure, median, thirdsOf } from './churn/gauge.js'
+import {
+  DISK_TOLERANCE,
+  GAUGE_FLAGS,
+  gaugeFolder,
+  isLevel,
+  mean,
+  measure,
+  mebibytes,
+  median,
+  thirdsOf,
+} from './churn/gauge.js'
 import { LASTING, startLoad } from './churn/load.js'
 import { positive } from './flags.js'
 import { randomFrom } from './random.js'
 
 const SAMPLES = 60
 /** How far the last third may lie above the middle one. LevelDB frees space in steps, so its size swings the most. */
-const TOLERANCES = { hubHeap: 0.03, hubRss: 0.05, syncerHeap: 0.03, syncerRss: 0.05, disk: 0.25 }
+const TOLERANCES = { hubHeap: 0.03, hubRss: 0.05, syncerHeap: 0.03, syncerRss: 0.05, disk: DISK_TOLERANCE }
 const EVENT_TTL_SECONDS = 120
 const CONTROLLERS = ['deployment', 'replicaset', 'job', 'namespace', 'garbagecollector', 'serviceaccount']
 
@@ -26,7 +36,6 @@ const { values: flags } = parseArgs({
   },
 })
 const [minutes, rate] = [positive('minutes', flags.minutes), positive('rate', flags.rate)]
-const mebibytes = (bytes: number) => (bytes / 2 ** 20).toFixed(1)
 const printRow = (cells: unknown[]) => console.log(cells.map((cell) => String(cell).padStart(11)).join(''))
 
 const teardowns: (() => unknown)[] = []

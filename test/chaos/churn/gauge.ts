@@ -22,8 +22,13 @@ export async function measure(child: Child): Promise<{ rss: number; heap: number
   return JSON.parse(report)
 }
 
-const bytesIn = (dir: string): number =>
+export const DISK_TOLERANCE = 0.25
+
+export const mebibytes = (bytes: number) => (bytes / 2 ** 20).toFixed(1)
+
+export const bytesIn = (dir: string, names = /./): number =>
   readdirSync(dir, { recursive: true, encoding: 'utf8' })
+    .filter((name) => names.test(name))
     .map((name) => statSync(join(dir, name), { throwIfNoEntry: false }))
     .reduce((sum, stat) => sum + (stat?.isFile() ? stat.size : 0), 0)
 
