@@ -7,6 +7,8 @@ export type ToolName =
   | `kubectl-${Exclude<Release, '1.20'>}`
   | `helm-${3 | 4}`
   | 'k9s'
+  | 'docker-compose'
+  | 'node-24'
 
 export interface Download {
   program: string
@@ -70,6 +72,18 @@ function k9s(version: string): Tool {
   return single('k9s', version, { program: 'k9s', url, checksums: `${release}/checksums.sha256`, member: 'k9s' })
 }
 
+function compose(version: string): Tool {
+  const machine = process.arch === 'x64' ? 'x86_64' : 'aarch64'
+  const url = `https://github.com/docker/compose/releases/download/v${version}/docker-compose-${os}-${machine}`
+  return single('docker-compose', version, { program: 'docker-compose', url, checksums: `${url}.sha256` })
+}
+
+function node(version: string): Tool {
+  const [release, folder] = [`https://nodejs.org/dist/v${version}`, `node-v${version}-${os}-${process.arch}`]
+  const [url, checksums] = [`${release}/${folder}.tar.gz`, `${release}/SHASUMS256.txt`]
+  return single('nodejs', version, { program: 'node', url, checksums, member: `${folder}/bin/node` })
+}
+
 export const catalog = {
   etcd: etcd('3.4.16'),
   ...server('1.20.3'),
@@ -80,4 +94,6 @@ export const catalog = {
   'helm-3': helm('3.19', '3.19.0'),
   'helm-4': helm('4.2.0'),
   k9s: k9s('0.50.18'),
+  'docker-compose': compose('5.5.1'),
+  'node-24': node('24.16.0'),
 } as Record<ToolName, Tool>
