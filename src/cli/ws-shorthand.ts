@@ -1,4 +1,4 @@
-export const WS_COMMANDS = ['create', 'use', 'list', 'tree', 'current', 'kubeconfig', 'help']
+export const WS_COMMANDS = ['create', 'use', 'list', 'tree', 'current', 'kubeconfig', 'revoke', 'help']
 
 /** `kubectl ws` takes kcp's short forms too: a path alone enters it, and nothing or `.` tells where one is. */
 export function wsArguments([first = '.', ...rest]: string[]): string[] {
