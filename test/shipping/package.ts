@@ -35,7 +35,9 @@ async function succeed(program, args, options) {
 async function install(source) {
   const cwd = scratchDir('project')
   writeFileSync(join(cwd, 'package.json'), '{"type": "module"}')
-  const ofNpm = Object.keys(process.env).filter((name) => /^npm_(command|lifecycle|package|config_local_prefix)/.test(name))
+  const ofNpm = Object.keys(process.env).filter((name) =>
+    /^npm_(command|lifecycle|package|config_local_prefix)/.test(name),
+  )
   const clean = Object.fromEntries(ofNpm.map((name) => [name, undefined]))
   await succeed('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', source], { cwd, env: clean })
   const kubectl = await toolPath('kubectl-1.34')
