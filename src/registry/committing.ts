@@ -81,7 +81,8 @@ export async function save(
   if (value.length > limits.storedObjectBytes + (object.metadata.deletionTimestamp ? DELETION_MARK_BYTES : 0)) {
     throw errors.tooLarge(`the limit for a stored object is ${limits.storedObjectBytes} bytes`)
   }
-  return Stored.shared(kind, dryRun ? { key, value, revision: expected } : await store.put(key, value, expected, guard))
+  // Not shared, which would keep what the answer decodes for as long as the entry is cached.
+  return new Stored(kind, dryRun ? { key, value, revision: expected } : await store.put(key, value, expected, guard))
 }
 
 /** Saves what `admit` has let through. */

@@ -1,6 +1,7 @@
 import { randomInt, randomUUID } from 'node:crypto'
 import { timestamp, type KubeObject } from '../../apis/meta.js'
-import { errors } from '../runtime/errors.js'
+import { ApiError, errors } from '../runtime/errors.js'
+import { StaleRevision } from '../storage/store.js'
 import { subjectOf } from './api.js'
 import { admit, commit, untilCommitted } from './committing.js'
 import { decode, normalize } from './decoding.js'
@@ -36,6 +37,13 @@ function prepare({ api }: ObjectRequest, object: KubeObject): void {
   normalize(kind, object)
 }
 
+async function refuseIfTaken({ store }: Registry, request: ObjectRequest): Promise<void> {
+  const existing = await readStored(store, request.api.kind, request)
+  if (!existing) return
+  const prefix = existing.object.metadata.deletionTimestamp && 'object is being deleted: '
+  throw errors.alreadyExists(subjectOf(request.api, request.name), prefix)
+}
+
 /** Stores a new object that is decoded, and whose field ownership is settled. */
 export async function insert(
   registry: Registry,
@@ -49,12 +57,16 @@ export async function insert(
   const request = { ...asked, name: metadata.name }
   prepare(request, object)
   const attempt = await admit(registry, request, { object }, options)
-  const existing = await readStored(registry.store, request.api.kind, request)
-  if (existing) {
-    const prefix = existing.object.metadata.deletionTimestamp && 'object is being deleted: '
-    throw errors.alreadyExists(subjectOf(request.api, request.name), prefix)
+  // A client's name is mostly free, so the store's own check will do. The hub often makes sure of what is there.
+  if (options.dryRun || !request.caller) await refuseIfTaken(registry, request)
+  try {
+    return await commit(attempt, 0, guard)
+  } catch (error) {
+    // A taken name is the first reason to give. After any other failure, the name may be taken by this very write.
+    const isRefusal = error instanceof StaleRevision || (error instanceof ApiError && error.code < 500)
+    if (isRefusal) await refuseIfTaken(registry, request)
+    throw error
   }
-  return commit(attempt, 0, guard)
 }
 
 /** `request.name` is empty: the body, which this alters, names the object. */

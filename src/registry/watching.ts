@@ -70,7 +70,8 @@ export function watch(store: Store, selection: Selection, query: WatchQuery): Wa
       yield [{ type: 'INITIAL_EVENTS_END', revision: after }]
     }
     try {
-      changes = store.watch(prefixOf(selection.api.kind, selection) + (selection.name ?? ''), after, query)
+      const route = query.route ?? selection.route
+      changes = store.watch(prefixOf(selection.api.kind, selection) + (selection.name ?? ''), after, { ...query, route })
       for await (const batch of changes) {
         yield batch.map((change) => eventOf(selection, change)).filter((event) => event !== undefined)
       }
