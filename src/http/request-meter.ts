@@ -142,8 +142,7 @@ export class RequestMeter {
     const known = this.#apis.get(resource)?.find(({ api }) => api.group === group && api.version.name === version)
     const subject = known ? (known.subject ??= this.#add({ group, version, resource })) : this.#other
     if (!subresource) return subject
-    return known && hasSubresource(known.api, subresource)
-      ? this.#below(subject, subresource)
-      : this.#below(this.#other, subresource === 'status' ? subresource : 'other')
+    const isNamed = known ? hasSubresource(known.api, subresource) : subresource === 'status'
+    return this.#below(subject, isNamed ? subresource : 'other')
   }
 }

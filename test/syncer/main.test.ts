@@ -32,6 +32,10 @@ t.test('a mistake is one line', async (t) => {
     [[hub], /^error: this is not a Pod, so name the cluster with --cluster-kubeconfig FILE\n$/],
     [[join(dir, 'missing'), '--cluster-kubeconfig', cluster], /^error: .*missing: there is no such file\n$/],
     [[hub, '--hub-address', 'http://127.0.0.1:1'], /^error: --hub-address takes the address of a replica .*\n$/],
+    [
+      [hub, '--cluster-kubeconfig', cluster, '--metrics-listen', new URL(server.url).host],
+      /^error: cannot listen on port \d+ of 127.0.0.1: the port is taken; choose another with --metrics-listen\n$/,
+    ],
     [[cluster, '--cluster-kubeconfig', hub], /^error: .*cluster is not a syncer's kubeconfig; .*\n$/],
   ]
   for (const [args, stderr] of mistakes) {
