@@ -7,25 +7,31 @@ import { logicalClusterKind, workspaceKind } from '../../registry/kinds/own/work
 import type { LocalClient } from '../../registry/local-client.js'
 import { logicalClusterAddress, pathOf } from '../../registry/workspaces.js'
 import { condition, withConditions } from '../../runtime/conditions.js'
+import { jsonEqual } from '../../runtime/json.js'
 import type { Controller } from '../controller.js'
 import { clear } from './clear.js'
 import { furnish } from './furnish.js'
 
+const readyStatus = ({ status }: Workspace) => ({
+  phase: 'Ready' as const,
+  conditions: withConditions(status?.conditions, [condition('Ready', true, 'Initialized')], timestamp()),
+})
+
 async function setUp(client: LocalClient, address: Address, workspace: Workspace, hubUrl: string) {
-  const { metadata, spec } = workspace
+  const { metadata, spec, status } = workspace
   const parent = await client.get(logicalClusterKind, logicalClusterAddress(address.cluster))
   if (!parent || !spec.cluster) return
   const path = `${pathOf(parent)}:${address.name}`
+  const URL = `${hubUrl}/clusters/${path}`
+  // These are written last, and bring the workspace back here.
+  if (spec.URL === URL && jsonEqual(status, readyStatus(workspace))) return
   const { apiVersion, plural: resource } = workspaces
   const owner = { apiVersion, resource, name: address.name, cluster: address.cluster, uid: metadata.uid ?? '' }
   // The way into a nested control plane is its kubeconfig, which can be revoked.
   const creator = metadata.annotations?.[NESTED_ANNOTATION] ? undefined : authorOf(workspace)
   await furnish(client, { cluster: spec.cluster, path, hubUrl, owner, creator })
-  await client.change(workspaceKind, address, (next) => (next.spec.URL = `${hubUrl}/clusters/${path}`))
-  await client.setStatus(workspaceKind, address, ({ status }) => ({
-    phase: 'Ready' as const,
-    conditions: withConditions(status?.conditions, [condition('Ready', true, 'Initialized')], timestamp()),
-  }))
+  await client.change(workspaceKind, address, (next) => (next.spec.URL = URL))
+  await client.setStatus(workspaceKind, address, readyStatus)
 }
 
 async function tearDown(client: LocalClient, address: Address, cluster: string): Promise<void> {
