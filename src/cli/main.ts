@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { setFlagsFromString } from 'node:v8'
 import { run } from './program.js'
 
 /** A signal may come twice, from the terminal and through npm, so repeats are ignored. */
@@ -7,6 +8,10 @@ function stopSignal(): AbortSignal {
   for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(name, () => stop.abort())
   return stop.signal
 }
+
+// On a large machine V8 lets garbage grow to three times what is alive. Setting a flag any sooner would slow the start,
+// since it makes Node compile its own modules anew.
+setTimeout(() => setFlagsFromString('--heap-growing-percent=50'), 1000).unref()
 
 const { stdout, stderr } = process
 
