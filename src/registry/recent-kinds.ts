@@ -2,30 +2,50 @@ import type { Kind } from './kind.js'
 
 /** How much of the stored definitions is kept decoded, over all workspaces. */
 const CACHED_BYTES = 16 * 2 ** 20
+/** A kind that has not been asked for in this time, such as a deleted one, is let go within as much again. */
+const IDLE_MS = 5 * 60_000
 
 /** The kinds that were last used, by a key that changes with their definition. */
 export class RecentKinds {
   /** Least recently used first. */
-  readonly #entries = new Map<string, { bytes: number; kind: Kind }>()
+  readonly #entries = new Map<string, { bytes: number; kind: Kind; isUsed: boolean }>()
   #bytes = 0
+  #sweep?: NodeJS.Timeout
 
   get(key: string): Kind | undefined {
     const entry = this.#entries.get(key)
-    if (entry && this.#entries.delete(key)) this.#entries.set(key, entry)
-    return entry?.kind
+    if (!entry) return undefined
+    entry.isUsed = true
+    this.#entries.delete(key)
+    this.#entries.set(key, entry)
+    return entry.kind
   }
 
   /** Gives the kind that is kept, which is an earlier one if two were made at once. */
   add(key: string, kind: Kind, bytes: number): Kind {
     const known = this.get(key)
     if (known) return known
-    this.#entries.set(key, { bytes, kind })
+    this.#entries.set(key, { bytes, kind, isUsed: true })
     this.#bytes += bytes
-    for (const [oldest, entry] of this.#entries) {
-      if (this.#bytes <= CACHED_BYTES) break
-      this.#entries.delete(oldest)
+    this.#dropOldestWhile(() => this.#bytes > CACHED_BYTES)
+    this.#sweepLater()
+    return kind
+  }
+
+  #sweepLater(): void {
+    this.#sweep ??= setTimeout(() => {
+      this.#sweep = undefined
+      this.#dropOldestWhile(({ isUsed }) => !isUsed)
+      for (const entry of this.#entries.values()) entry.isUsed = false
+      if (this.#entries.size > 0) this.#sweepLater()
+    }, IDLE_MS).unref()
+  }
+
+  #dropOldestWhile(test: (entry: { isUsed: boolean }) => boolean): void {
+    for (const [key, entry] of this.#entries) {
+      if (!test(entry)) return
+      this.#entries.delete(key)
       this.#bytes -= entry.bytes
     }
-    return kind
   }
 }
