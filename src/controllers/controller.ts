@@ -31,6 +31,15 @@ export interface Queue<Key> {
 
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
+function listenerFor<T extends KubeObject>(kind: Kind<T>, see: (observation: Observation<T>) => void): Listener {
+  return ({ current, previous }, address) =>
+    see({
+      ...address,
+      current: current && Stored.shared(kind, current),
+      previous: previous && Stored.shared(kind, previous),
+    })
+}
+
 export class ControllerContext {
   readonly client: LocalClient
   readonly #stop = new AbortController()
@@ -111,18 +120,20 @@ export class ControllerContext {
 
   /** Tells of every object of the kind that there is, resolves, and goes on to tell of every change. */
   async observe<T extends KubeObject>(kind: Kind<T>, see: (observation: Observation<T>) => void): Promise<void> {
-    const goOnFrom = await this.#hold(prefixOf(kind, {}), ({ current, previous }, address) => {
-      const [now, then] = [current && Stored.shared(kind, current), previous && Stored.shared(kind, previous)]
-      see({ ...address, current: now, previous: then })
-    })
+    const goOnFrom = await this.#hold(prefixOf(kind, {}), listenerFor(kind, see))
     const before = await this.client.registry.store.revision()
     for await (const current of this.client.scan(kind, {}, before)) see({ ...current.address, current })
     goOnFrom(before)
   }
 
+  /** Tells of every later change to an object of the kind, and spares the start a look at those that there are. */
+  observeChanges<T extends KubeObject>(kind: Kind<T>, see: (observation: Observation<T>) => void): Promise<void> {
+    return this.#listen(prefixOf(kind, {}), this.#guarded(listenerFor(kind, see)))
+  }
+
   /** Tells of every later change to an object of any kind. */
   observeEverything(see: Listener): Promise<void> {
-    return Feed.of(this.client.registry.store).listen('', this.#guarded(see), this.stopped)
+    return this.#listen('', this.#guarded(see))
   }
 
   /**
@@ -142,11 +153,15 @@ export class ControllerContext {
       if (known === undefined) held.push([change, key])
       else if (change.revision > known) tell(change, key)
     }
-    await Feed.of(this.client.registry.store).listen(prefix, listener, this.stopped)
+    await this.#listen(prefix, listener)
     return (revision) => {
       known = revision
       for (const [change, key] of held.splice(0)) listener(change, key)
     }
+  }
+
+  #listen(prefix: string, listener: Listener): Promise<void> {
+    return Feed.of(this.client.registry.store).listen(prefix, listener, this.stopped)
   }
 
   #guarded(see: Listener): Listener {

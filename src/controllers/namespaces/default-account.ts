@@ -20,11 +20,17 @@ export const defaultAccountController: Controller = {
   name: 'default-account',
   async start(context) {
     const queue = context.queue<[string, string]>(([cluster, namespace]) => provide(context.client, cluster, namespace))
+    // Kept only during the start, which would otherwise read every account a second time.
+    let provided: Set<string> | undefined = new Set()
     await context.observe(serviceAccountKind, ({ cluster, namespace, name, current }) => {
-      if (!current && name === DEFAULT_ACCOUNT) queue.add([cluster, namespace])
+      if (name !== DEFAULT_ACCOUNT) return
+      if (current) return void provided?.add(`${cluster}/${namespace}`)
+      provided?.delete(`${cluster}/${namespace}`)
+      queue.add([cluster, namespace])
     })
     await context.observe(namespaceKind, ({ cluster, name, current, previous }) => {
-      if (current && !previous) queue.add([cluster, name])
+      if (current && !previous && !provided?.has(`${cluster}/${name}`)) queue.add([cluster, name])
     })
+    provided = undefined
   },
 }
