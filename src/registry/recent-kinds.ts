@@ -10,7 +10,7 @@ export class RecentKinds {
   /** Least recently used first. */
   readonly #entries = new Map<string, { bytes: number; kind: Kind; isUsed: boolean }>()
   #bytes = 0
-  #sweep?: NodeJS.Timeout
+  #isSweepDue = false
 
   get(key: string): Kind | undefined {
     const entry = this.#entries.get(key)
@@ -33,8 +33,10 @@ export class RecentKinds {
   }
 
   #sweepLater(): void {
-    this.#sweep ??= setTimeout(() => {
-      this.#sweep = undefined
+    if (this.#isSweepDue) return
+    this.#isSweepDue = true
+    setTimeout(() => {
+      this.#isSweepDue = false
       this.#dropOldestWhile(({ isUsed }) => !isUsed)
       for (const entry of this.#entries.values()) entry.isUsed = false
       if (this.#entries.size > 0) this.#sweepLater()
