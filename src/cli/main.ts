@@ -11,7 +11,7 @@ function stopSignal(): AbortSignal {
 
 // On a large machine V8 lets garbage grow to three times what is alive. Setting a flag any sooner would slow the start,
 // since it makes Node compile its own modules anew.
-setTimeout(() => setFlagsFromString('--heap-growing-percent=50'), 1000).unref()
+setTimeout(() => setFlagsFromString('--heap-growing-percent=100'), 1000).unref()
 
 const { stdout, stderr } = process
 
