@@ -133,3 +133,20 @@ export const Heading = ({ route, back, children }: Parent & { route: Route; back
     {children}
   </div>
 )
+
+export const Switch = ({ route, name, on, children }: Parent & { route: Route; name: string; on: boolean }) => (
+  <label>
+    <input type="checkbox" checked={on} onChange={() => adjust(route, { [name]: String(!on) })} />
+    {children}
+  </label>
+)
+
+export const Legend = ({ of }: { of: Partial<Record<Tone, string>> }) => (
+  <span class="legend">
+    {Object.entries(of).map(([tone, meaning]) => (
+      <Badge key={tone} tone={tone as Tone}>
+        {meaning}
+      </Badge>
+    ))}
+  </span>
+)

@@ -19,7 +19,11 @@ export function linkTo(workspace: string, view: string, params: Route['params'] 
   return `#/${workspace}/${view}${query.size > 0 ? `?${query}` : ''}`
 }
 
-/** Changes the view's settings, without an entry in the history. */
-export function adjust({ workspace, view, params }: Route, change: Route['params']): void {
+/** Changes the view's settings, without an entry in the history. The address may be ahead of what has been drawn. */
+export function adjust(drawn: Route, change: Route['params']): void {
+  const { workspace, view, params } = readRoute(drawn.workspace)
   location.replace(linkTo(workspace, view, { ...params, ...change }))
 }
+
+export const isOn = ({ params }: Route, name: string, byDefault: boolean): boolean =>
+  params[name] ? params[name] === 'true' : byDefault

@@ -16,7 +16,7 @@ export function SignedOut({ why }: { why: Absence }) {
     <main class="signed-out">
       <Brand />
       <h1>{heading}</h1>
-      <p>{text} For a new link, run:</p>
+      <p>{text} To get a link, run:</p>
       <pre>cellplane ui</pre>
     </main>
   )

@@ -21,12 +21,13 @@ export interface Row {
   group: string
   /** One for each column. */
   outcomes: Outcome[]
-  /** Some target has no version, or not the best. */
-  isSkewed: boolean
 }
 
 const nameOf = ({ resource, group }: SyncedResource) => qualified(resource, group)
 const resourcesOf = ({ status }: SyncTarget) => status?.syncedResources ?? []
+
+/** It has no version, or not the best. */
+export const isSkewed = ({ tone }: Outcome) => tone === 'warn' || tone === 'bad'
 
 export function outcomeOf(resource: SyncedResource | undefined): Outcome {
   if (!resource)
@@ -60,7 +61,7 @@ export function rowsOf(columns: Column[]): Row[] {
   )
     .map(([name, [{ resource, group }]]) => {
       const outcomes = offers.map((offer) => outcomeOf(offer.get(name)))
-      return { resource, group, outcomes, isSkewed: outcomes.some(({ tone }) => tone === 'warn' || tone === 'bad') }
+      return { resource, group, outcomes }
     })
-    .sort((a, b) => Number(b.isSkewed) - Number(a.isSkewed))
+    .sort((a, b) => Number(b.outcomes.some(isSkewed)) - Number(a.outcomes.some(isSkewed)))
 }

@@ -2,14 +2,15 @@
 import { useState } from 'preact/hooks'
 import { qualified } from '../../apis/meta.js'
 import { useFeeds } from '../data/feeds.js'
-import { columnsOf, rowsOf, type Column, type Row } from '../data/skew.js'
+import { columnsOf, isSkewed, rowsOf, type Column, type Outcome, type Row } from '../data/skew.js'
 import { wordsOf } from '../data/targets.js'
 import { counted } from '../lists.js'
-import { Badge, Filter, Missing, NoMatch, passes } from '../parts.js'
-import { adjust, linkTo, type Route } from '../route.js'
+import { Badge, Filter, Legend, Missing, NoMatch, passes, Switch } from '../parts.js'
+import { isOn, linkTo, type Route } from '../route.js'
 import { NoTargets } from './no-targets.js'
 
 const MERGE_ABOVE = 8
+const MOST_NAMED = 8
 
 const idOf = ({ resource, group }: Row) => qualified(resource, group)
 const firstOf = ({ targets }: Column) => targets[0].metadata.name
@@ -31,14 +32,42 @@ function moveInGrid(event: KeyboardEvent): void {
   ;(next[event.key] as HTMLElement | null | undefined)?.focus()
 }
 
+function Explanation(cell: { row: Row; column: Column; outcome: Outcome; workspace: string }) {
+  const {
+    row,
+    column: { release, targets },
+    outcome,
+    workspace,
+  } = cell
+  return (
+    <section class="explanation panel" aria-label="The chosen cell">
+      <h2>
+        {idOf(row)} <Badge tone={outcome.tone}>{outcome.label}</Badge>
+      </h2>
+      <p>{outcome.why}</p>
+      <p class="chips">
+        {targets.slice(0, MOST_NAMED).map(({ metadata: { name } }) => (
+          <a key={name} href={linkTo(workspace, 'targets', { name })}>
+            {name}
+          </a>
+        ))}
+        {targets.length > MOST_NAMED && (
+          <a href={linkTo(workspace, 'skew', { merge: 'false', q: release && `${release}.` })}>
+            and {targets.length - MOST_NAMED} more
+          </a>
+        )}
+      </p>
+    </section>
+  )
+}
+
 function Matrix({ columns, rows, workspace }: { columns: Column[]; rows: Row[]; workspace: string }) {
   // By name, so that the choice stays put while rows and columns come and go.
   const [chosen, choose] = useState<{ row: string; column: string }>()
   const row = rows.find((row) => idOf(row) === chosen?.row) ?? rows[0]
   const named = columns.findIndex(({ targets }) => targets.some(({ metadata }) => metadata.name === chosen?.column))
-  const at =
-    named >= 0 ? named : Math.max(row?.outcomes.findIndex(({ tone }) => tone === 'warn' || tone === 'bad') ?? 0, 0)
-  const outcome = row?.outcomes[at]
+  const at = named >= 0 ? named : Math.max(row?.outcomes.findIndex(isSkewed) ?? 0, 0)
+  const [column, outcome] = [columns[at], row?.outcomes[at]]
   return (
     <>
       <div class="matrix panel">
@@ -77,21 +106,7 @@ function Matrix({ columns, rows, workspace }: { columns: Column[]; rows: Row[]; 
           </tbody>
         </table>
       </div>
-      {row && outcome && (
-        <section class="explanation panel" aria-label="The chosen cell">
-          <h2>
-            {idOf(row)} <Badge tone={outcome.tone}>{outcome.label}</Badge>
-          </h2>
-          <p>{outcome.why}</p>
-          <p class="chips">
-            {columns[at]?.targets.map(({ metadata: { name } }) => (
-              <a key={name} href={linkTo(workspace, 'targets', { name })}>
-                {name}
-              </a>
-            ))}
-          </p>
-        </section>
-      )}
+      {row && column && outcome && <Explanation {...{ row, column, outcome, workspace }} />}
     </>
   )
 }
@@ -102,21 +117,16 @@ export function SkewView({ route }: { route: Route }) {
   if (feed.items.length === 0) return <NoTargets route={route} />
 
   const shown = feed.items.filter((target) => passes(route, wordsOf(target)))
-  const merge = route.params.merge ? route.params.merge === 'true' : shown.length > MERGE_ABOVE
+  const merge = isOn(route, 'merge', shown.length > MERGE_ABOVE)
   const columns = columnsOf(shown, merge)
   return (
     <>
       <div class="toolbar">
         <Filter route={route} label="Filter targets" />
-        <label>
-          <input type="checkbox" checked={merge} onChange={() => adjust(route, { merge: String(!merge) })} />
+        <Switch route={route} name="merge" on={merge}>
           Merge targets that are alike
-        </label>
-        <span class="legend">
-          <Badge tone="good">Best version</Badge>
-          <Badge tone="warn">Older version</Badge>
-          <Badge tone="bad">No version</Badge>
-        </span>
+        </Switch>
+        <Legend of={{ good: 'Best version', warn: 'Fallback', bad: 'No version' }} />
       </div>
       {shown.length > 0 ? (
         <Matrix columns={columns} rows={rowsOf(columns)} workspace={route.workspace} />

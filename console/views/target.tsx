@@ -29,7 +29,9 @@ export function TargetView({ route }: { route: Route }) {
           {conditions.map(({ type, status, reason, message }) => (
             <tr key={type}>
               <th scope="row">{type}</th>
-              <td>{status}</td>
+              <td>
+                <Badge tone={type === 'Paused' ? 'warn' : status === 'True' ? 'good' : 'bad'}>{status}</Badge>
+              </td>
               <td>{reason}</td>
               <td class="prose">{message}</td>
             </tr>

@@ -4,12 +4,14 @@ import { getOwn } from '../../src/runtime/json.js'
 import { useFeeds } from '../data/feeds.js'
 import { capacityOf, healthOf, isReady, releaseOf, wordsOf } from '../data/targets.js'
 import { byName, distinct, groupBy } from '../lists.js'
-import { Badge, Bar, Filter, Missing, NoMatch, Panel, passes, Stat, type Tone } from '../parts.js'
-import { adjust, linkTo, type Route } from '../route.js'
+import { Badge, Bar, Filter, Legend, Missing, NoMatch, Panel, passes, Stat, Switch, type Tone } from '../parts.js'
+import { adjust, isOn, linkTo, type Route } from '../route.js'
 import { NoTargets } from './no-targets.js'
 
 /** No cell type can have this name. */
 const BY_RELEASE = '(release)'
+/** Beyond this, cards give way to tiles, so that a large fleet is seen at once. */
+const MOST_CARDS = 24
 const TONES: Tone[] = ['good', 'warn', 'bad', 'quiet']
 
 const readyOf = (targets: SyncTarget[]) => `${targets.filter(isReady).length} of ${targets.length}`
@@ -53,6 +55,20 @@ function Card({ target, workspace }: { target: SyncTarget; workspace: string }) 
   )
 }
 
+function Tile({ target, workspace }: { target: SyncTarget; workspace: string }) {
+  const { name } = target.metadata
+  const { tone, label } = healthOf(target)
+  const facts = [name, label, target.status?.kubernetesVersion, capacityOf([target])].filter(Boolean).join(', ')
+  return (
+    <li>
+      <a class={`card tile ${tone}`} href={linkTo(workspace, 'targets', { name })} title={facts}>
+        <strong>{name}</strong>
+        <small>{releaseOf(target)}</small>
+      </a>
+    </li>
+  )
+}
+
 export function TargetsView({ route }: { route: Route }) {
   const feed = useFeeds().read(route.workspace, 'synctargets')
   if (!feed.items) return <Missing feed={feed} what="targets" />
@@ -63,6 +79,8 @@ export function TargetsView({ route }: { route: Route }) {
   const keyOf = by === BY_RELEASE ? releaseOf : ({ spec }: SyncTarget) => getOwn(spec.cells ?? {}, by) ?? ''
   const label = by === BY_RELEASE ? 'Kubernetes' : by
   const shown = feed.items.filter((target) => passes(route, wordsOf(target))).sort(byName)
+  const compact = isOn(route, 'compact', shown.length > MOST_CARDS)
+  const Item = compact ? Tile : Card
   const groups = groupBy(shown, keyOf).sort(([a], [b]) => Number(!a) - Number(!b))
   return (
     <>
@@ -79,9 +97,16 @@ export function TargetsView({ route }: { route: Route }) {
             ))}
           </select>
         </label>
+        <Switch route={route} name="compact" on={compact}>
+          Compact
+        </Switch>
+        {compact && <Legend of={{ good: 'Ready', warn: 'Held back', bad: 'Not ready', quiet: 'Not joined' }} />}
       </div>
       {shown.length === 0 && <NoMatch route={route} />}
-      <div class="map">
+      <div
+        class={compact ? 'map compact' : 'map'}
+        style={{ '--letters': Math.max(...shown.map(({ metadata }) => metadata.name.length)) }}
+      >
         {groups.map(([id, targets]) => (
           <div key={id} style={{ '--targets': targets.length }}>
             <Panel
@@ -94,7 +119,7 @@ export function TargetsView({ route }: { route: Route }) {
             >
               <ul class="cards">
                 {targets.map((target) => (
-                  <Card key={target.metadata.uid} target={target} workspace={route.workspace} />
+                  <Item key={target.metadata.uid} target={target} workspace={route.workspace} />
                 ))}
               </ul>
             </Panel>

@@ -1,5 +1,6 @@
 /** Every object that has a Delivery, by namespace. */
 import { useMemo } from 'preact/hooks'
+import { findCondition } from '../../src/runtime/conditions.js'
 import { useFeeds } from '../data/feeds.js'
 import { lostFieldsOf, TONES, workloadsOf, type Workload } from '../data/workloads.js'
 import { counted, distinct, groupBy } from '../lists.js'
@@ -26,7 +27,8 @@ const BAR: Tone[] = ['good', 'busy', 'bad', 'quiet']
 function Row({ workload: { id, phase, deliveries }, workspace }: { workload: Workload; workspace: string }) {
   const having = (tone: Tone) => deliveries.filter(({ status }) => TONES[status.phase] === tone).length
   const lost = distinct(deliveries.flatMap(lostFieldsOf)).length
-  const overrides = distinct(deliveries.flatMap(({ status }) => status.overrides ?? [])).length
+  const rules = deliveries.flatMap(({ status }) => status.overrides ?? [])
+  const overrides = distinct(rules.map((rule) => rule.replace(/\[.*/, ''))).length
   return (
     <tr>
       <th scope="row">
@@ -70,7 +72,7 @@ function Namespaces({ route }: { route: Route }) {
   const matching = all.filter(({ id, phase }) => passes(route, [id.namespace, id.kind, id.name, phase]))
   const shown = new Map(groupBy(matching.slice(0, MOST_ROWS), ({ id }) => id.namespace))
   const assigned = new Map(groupBy(assignments, ({ metadata }) => metadata.namespace ?? ''))
-  // A namespace that every target was rejected for has no Delivery, and is the one that needs explaining.
+  // A namespace that has lost all its targets may have no Delivery, and still needs explaining.
   const unplaced = assignments.filter(
     ({ metadata, status }) => !status.targets.length && passes(route, [metadata.namespace]),
   )
@@ -113,6 +115,23 @@ function Namespaces({ route }: { route: Route }) {
   )
 }
 
+/** A Placement that no target fits has no Assignments, so only it can say why. */
+function UnmetPlacements({ workspace }: { workspace: string }) {
+  const { items = [] } = useFeeds().read(workspace, 'placements')
+  return items.map(({ metadata: { name }, status }) => {
+    const unmet = ['Ready', 'Scheduled']
+      .map((type) => findCondition(status?.conditions, type))
+      .find((it) => it?.status === 'False')
+    return (
+      unmet && (
+        <p key={name} class="banner warn">
+          Placement {name}: {unmet.message ?? unmet.reason}
+        </p>
+      )
+    )
+  })
+}
+
 export function WorkloadsView({ route }: { route: Route }) {
   const { namespace = '' } = route.params
   return (
@@ -129,6 +148,7 @@ export function WorkloadsView({ route }: { route: Route }) {
           />
         </label>
       </div>
+      <UnmetPlacements workspace={route.workspace} />
       <Namespaces route={route} />
     </>
   )

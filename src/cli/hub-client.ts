@@ -3,6 +3,7 @@ import { LOGICAL_CLUSTER_NAME, logicalClusters, PATH_ANNOTATION, ROOT } from '..
 import { ApiClient, TransportError, type RequestOptions } from '../runtime/client.js'
 import { ApiError, hasReason, messageOf } from '../runtime/errors.js'
 import { readKubeconfig, type Kubeconfig, type KubeconfigChoice } from '../runtime/kubeconfig-files.js'
+import { proxyFromEnvironment } from '../runtime/proxy/choose.js'
 import { quickConnection } from '../runtime/quick-connection.js'
 import { resourcePath, type Place } from '../runtime/resource-path.js'
 import { isAbsolute, resolvePath, splitServer } from './workspace-path.js'
@@ -36,7 +37,11 @@ export class HubClient {
       throw new Error(`${messageOf(error)}; set KUBECONFIG or --kubeconfig to the hub's DATA_DIR/admin.kubeconfig`)
     })
     const { hubUrl, workspace } = splitServer(kubeconfig.cluster.server)
-    const api = new ApiClient({ ...(await quickConnection(kubeconfig, choice)), server: hubUrl })
+    const api = new ApiClient({
+      ...(await quickConnection(kubeconfig, choice)),
+      server: hubUrl,
+      proxyTo: proxyFromEnvironment(),
+    })
     const hub = new HubClient(api, kubeconfig, hubUrl, workspace)
     return mustExist || !isAbsolute(workspace) ? hub.checked() : hub
   }

@@ -8,6 +8,7 @@ import { exportJWK, generateKeyPair, SignJWT, UnsecuredJWT } from 'jose'
 import { HUB_AUDIENCE } from '../../src/auth/authenticate.js'
 import { createAuthority, issueClientCertificate, issueServingCertificate } from '../../src/auth/pki/index.js'
 import { parseTokenFile } from '../../src/auth/tokens/file.js'
+import { signIn } from '../console/sign-in.js'
 import { eventually } from '../support/eventually.js'
 import { endpointOf, startTestHub } from '../support/hub.js'
 import { scratchDir } from '../support/process.js'
@@ -106,6 +107,19 @@ t.test('bad options stop the start, and say why', async (t) => {
   await t.rejects(start({ clientCaFile: hub.kubeconfig }), /holds no PEM certificate/)
   await t.rejects(start({ oidc: { ...oidc, issuerUrl: 'http://127.0.0.1' } }), /must be an https URL/)
   await t.rejects(start({ oidc: { issuerUrl } }), /needs a client ID/)
+})
+
+t.test("a console's session keeps the groups of a certificate or an ID token, and ends with the latter", async (t) => {
+  const clientCertificate = await issueClientCertificate(outsideCa, { user: 'erin', groups: ['watchers'] })
+  const erin = requesterFor({ ...hub.endpoint, clientCertificate })
+  t.teardown(erin.close)
+  const viewers = [erin.request, hub.as(await idToken({ teams: ['watchers'] }))]
+  const sessions = await Promise.all(viewers.map((request) => signIn(hub, request)))
+  const reads = () => Promise.all(sessions.map(async ({ token }) => (await hub.as(token)('GET', TARGETS)).code))
+  t.strictSame(await reads(), [403, 403])
+  await grant(hub.request, { kind: 'Group', name: 'watchers' }, 'view')
+  t.strictSame(await reads(), [200, 200])
+  t.strictSame(await atTime(601_000, reads), [200, 401])
 })
 
 t.test('OIDC', async (t) => {

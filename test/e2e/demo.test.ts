@@ -1,7 +1,9 @@
 import { join } from 'node:path'
 import t from 'tap'
+import { spend } from '../console/sign-in.js'
 import { cellplaneFor, rowsOf, startCellplane, startCommand } from '../support/cli.js'
 import { eventually } from '../support/eventually.js'
+import { endpointOf } from '../support/hub.js'
 import { kubectlFor } from '../support/kubectl.js'
 import { run, scratchDir } from '../support/process.js'
 import { skipWithout } from '../support/tools.js'
@@ -41,6 +43,8 @@ t.test('the demo puts its example on three simulated clusters, and ends whole on
   t.match(demo.stdout(), 'These clusters are simulated')
   t.match(demo.stdout(), `export KUBECONFIG=${kubeconfig}\n`)
   t.notMatch(demo.stdout(), 'Not everything is in place')
+  const [, code] = /^ +https:\S+\/ui\/#sign-in=(\S+)$/m.exec(demo.stdout())
+  t.equal((await spend({ endpoint: endpointOf(kubeconfig) }, code)).code, 201)
   t.strictSame(
     ['OBJECT', 'Deployment web', 'CronJob report', 'PodDisruptionBudget web', 'HorizontalPodAutoscaler web'].map(
       (start) => rowOf(demo, start),

@@ -3,13 +3,14 @@ import { once } from 'node:events'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import type { Test } from 'tap'
+import { linkCode, spend } from '../console/sign-in.js'
 import { anything, crdOf, versionOf } from '../support/crds.js'
 import { eventually } from '../support/eventually.js'
 import { bindWidgets, exportWidgets, pathOf, widgetSchema, widgetsOf } from '../support/exports.js'
 import { startTestHub, type TestHub } from '../support/hub.js'
 import { scratchDir } from '../support/process.js'
 import { requesterFor } from '../support/requester.js'
-import { account, grant, must } from '../support/users.js'
+import { account, grant, must, TARGETS } from '../support/users.js'
 import { standingBy } from './crew.js'
 import { newPrefix, openFor } from './open.js'
 import { startWire } from './wire.js'
@@ -44,6 +45,22 @@ export async function hubCases(t: Test, url: string): Promise<void> {
     t.strictSame([leads(leader), leads(follower)], [true, false])
     const workspace = await follower.workspace()
     t.equal((await workspace.request('POST', CONFIG_MAPS, named('a'))).code, 201)
+  })
+
+  t.test("a console's link signs in once, at any replica, and its session is good at all", async (t) => {
+    wireOf(follower).delayMs = 100
+    t.teardown(() => void (wireOf(follower).delayMs = 0))
+    const code = await linkCode(leader.request)
+    const { token } = (await spend(follower, code)).body
+    t.equal((await spend(leader, code)).code, 401)
+    for (const { endpoint } of pair) {
+      const { request, close } = requesterFor({ ...endpoint, clientCertificate: undefined, token })
+      t.equal((await request('GET', TARGETS).finally(close)).code, 200)
+    }
+    wireOf(follower).delayMs = 0
+    const raced = await linkCode(leader.request)
+    const answers = await Promise.all([...pair, ...pair].map((hub) => spend(hub, raced)))
+    t.strictSame(answers.map(({ code }) => code).sort(), [201, 401, 401, 401])
   })
 
   t.test('a replica that hears late shows what the other has answered', async (t) => {
