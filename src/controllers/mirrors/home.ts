@@ -1,18 +1,20 @@
 import { mirrorMarkOf, type MirrorMark, type RealObject } from '../../../apis/cellplane/mirror.js'
 import type { Delivery } from '../../../apis/cellplane/delivery.js'
+import { resourceOfOrder } from '../../../apis/cellplane/syncer-protocol.js'
 import type { KubeObject } from '../../../apis/meta.js'
 import { storageApi } from '../../registry/api.js'
+import { prefixOf } from '../../registry/keys.js'
 import type { Kind } from '../../registry/kind.js'
 import { namespaceKind } from '../../registry/kinds/core/namespace.js'
 import { mirroredKinds } from '../../registry/kinds/mirrored.js'
+import { deliveryKind } from '../../registry/kinds/own/delivery.js'
 import { deploymentKind } from '../../registry/kinds/workloads/deployment.js'
 import { replicaSetKind } from '../../registry/kinds/workloads/replica-set.js'
 import { revisionName } from '../../registry/kinds/workloads/revision.js'
 import type { LocalClient } from '../../registry/local-client.js'
 import { readStored } from '../../registry/registry.js'
-import type { Stored } from '../../registry/stored.js'
-import { deliveriesOf } from '../deliveries/facts.js'
-import { subjectAt, subjectOfDelivery, targetRefOf } from '../deliveries/names.js'
+import { Stored } from '../../registry/stored.js'
+import { deliveryPrefix, isNamespace, subjectOfDelivery, targetRefOf } from '../deliveries/names.js'
 import { mirrorUID, possibleNames } from './names.js'
 
 export interface Place {
@@ -39,6 +41,20 @@ const referenceTo = ({ apiVersion, kind, metadata: { name, uid = '' } }: KubeObj
 const isSamePlace = (a: RealObject | undefined, b: RealObject) =>
   a?.target.uid === b.target.uid && a.namespace === b.namespace && a.name === b.name
 
+/** Reads a few of the Namespace's Deliveries at a time, for it may have a thousand. */
+async function isOnSeveral({ registry: { store } }: LocalClient, cluster: string, namespace: string) {
+  const prefix = prefixOf(deliveryKind, { cluster, namespace }) + deliveryPrefix(namespaceKind.kind, namespace)
+  const targets = new Set<string>()
+  for (let after: string | undefined; ;) {
+    const { entries, more } = await store.list(prefix, { after, limit: 4 })
+    for (const { object } of entries.map((entry) => Stored.shared(deliveryKind, entry))) {
+      if (isNamespace(resourceOfOrder(object))) targets.add(targetRefOf(object).uid)
+    }
+    if (targets.size > 1 || !more) return targets.size > 1
+    after = entries.at(-1)?.key
+  }
+}
+
 /** One namespace of the hub, as its mirrors need to know it. */
 export class Home {
   private constructor(
@@ -50,8 +66,7 @@ export class Home {
 
   /** A target that the namespace is leaving counts until it has let go. */
   static async of(client: LocalClient, cluster: string, namespace: string): Promise<Home> {
-    const deliveries = await deliveriesOf(client, subjectAt(namespaceKind, { cluster, namespace: '', name: namespace }))
-    return new Home(client, cluster, namespace, new Set(deliveries.map((it) => targetRefOf(it).uid)).size > 1)
+    return new Home(client, cluster, namespace, await isOnSeveral(client, cluster, namespace))
   }
 
   addressOf(name: string) {

@@ -10,6 +10,7 @@ import { Tally } from '../../runtime/tally.js'
 import type { Controller } from '../controller.js'
 import { Home } from './home.js'
 import { reviewMirror } from './keep.js'
+import { Unrest } from './unrest.js'
 
 /** Keeps mirrors right when nothing changes at their sources: their names, their owners, and whether they are known. */
 export const mirrorController = (index: TargetIndex): Controller => ({
@@ -26,7 +27,11 @@ export const mirrorController = (index: TargetIndex): Controller => ({
         }
       }
     })
+    const unrest = new Unrest()
+    let isStarting = true
     const review = (cluster: string, namespace: string) => {
+      if (isStarting) return
+      unrest.note(`${cluster}/${namespace}`)
       if (counts.has(`${cluster}/${namespace}`)) namespaces.add([cluster, namespace])
     }
     // What a mirror was made from may have changed just before it was stored.
@@ -42,8 +47,10 @@ export const mirrorController = (index: TargetIndex): Controller => ({
     for (const [resource, kind] of Object.entries(mirroredKinds)) {
       await context.observe(kind, ({ cluster, namespace, name, current, previous }) => {
         if (!hasMirrorLabel((current ?? previous)?.labels)) return
-        counts.note(`${cluster}/${namespace}`, { current, previous })
-        if (current) written.add([resource as MirroredResource, cluster, namespace, name])
+        const scope = `${cluster}/${namespace}`
+        counts.note(scope, { current, previous })
+        if (isStarting) return namespaces.add([cluster, namespace])
+        if (current && unrest.has(scope)) written.add([resource as MirroredResource, cluster, namespace, name])
         if (current && !previous && resource === 'jobs') review(cluster, namespace)
       })
     }
@@ -51,7 +58,7 @@ export const mirrorController = (index: TargetIndex): Controller => ({
       if (current && !previous) review(cluster, namespace)
     })
     await context.observe(deliveryKind, ({ cluster, namespace, current, previous }) => {
-      if (!counts.has(`${cluster}/${namespace}`)) return
+      if (isStarting) return
       const spec = current?.object.spec
       if (!spec || spec.action === 'Release' || (!previous && spec.resource === 'namespaces'))
         review(cluster, namespace)
@@ -60,5 +67,6 @@ export const mirrorController = (index: TargetIndex): Controller => ({
       if (!current || !previous || isReady(current.object) === isReady(previous.object)) return
       targets.add(current.object.metadata.uid ?? '')
     })
+    isStarting = false
   },
 })
