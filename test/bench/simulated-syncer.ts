@@ -3,10 +3,12 @@
  * heartbeats, takes a stamp before it applies an order, and reports the outcome.
  */
 import { EventEmitter } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { MIRRORED_RESOURCES } from '../../apis/cellplane/mirror.js'
 import { syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
-import { pause } from '../../src/runtime/backoff.js'
-import { Informer } from '../../src/runtime/informer.js'
+import { Backoff, pause } from '../../src/runtime/backoff.js'
+import { hasCode, TransportError } from '../../src/runtime/client.js'
+import { Informer, informerTimings } from '../../src/runtime/informer.js'
 import { Stamps } from '../../syncer/custody/stamps.js'
 import { Hub } from '../../syncer/hub.js'
 import { hold } from '../../syncer/orders/book.js'
@@ -35,7 +37,8 @@ export class SimulatedSyncer extends EventEmitter {
     const targets = this.#inform(syncerPaths.target)
     const offered = () => [...targets.items.values()][0]?.status?.syncedResources
     const answers = (await eventually('the hub has made its offers', offered, patience)).map((it) => this.#answer(it))
-    await this.#hub.reportTarget({ kubernetesVersion: 'v1.34.0', resources: await Promise.all(answers) })
+    const report = { kubernetesVersion: 'v1.34.0', resources: await Promise.all(answers) }
+    await this.#patiently(() => this.#hub.reportTarget(report))
     this.#keepUp(this.#beat())
     this.#keepUp(this.#awaitCalls())
     for (const resource of MIRRORED_RESOURCES) this.#inform(syncerPaths.mirrors(resource))
@@ -50,11 +53,24 @@ export class SimulatedSyncer extends EventEmitter {
     await Promise.all([...this.#informers.map((informer) => informer.stop()), this.#hub.client.close()])
   }
 
+  /** As the real syncer does, it tries again when the hub is too busy. */
+  async #patiently<T>(request: () => Promise<T>): Promise<T> {
+    for (const backoff = new Backoff(informerTimings.firstRetryMs, informerTimings.maxRetryMs); ;) {
+      try {
+        return await request()
+      } catch (error) {
+        const isBusy = hasCode(error, 429) || error instanceof TransportError
+        if (!isBusy || this.#stop.signal.aborted) throw error
+      }
+      await sleep(backoff.next())
+    }
+  }
+
   #keepUp(work: Promise<unknown>): void {
     work.catch((error) => this.#stop.signal.aborted || this.emit('error', error))
   }
 
-  #inform(path: string, onChange = (_next, _previous) => {}) {
+  #inform(path: string, onChange: (next, previous) => void = () => {}) {
     const options = { path, keyOf: ({ metadata }) => metadata.uid, keep: (object) => object, onChange }
     this.#informers.push(new Informer(this.#hub.client, options))
     return this.#informers.at(-1)
@@ -68,22 +84,29 @@ export class SimulatedSyncer extends EventEmitter {
 
   async #beat(): Promise<void> {
     const { signal } = this.#stop
-    while (!signal.aborted) await pause((await this.#hub.heartbeat()).intervalMs, signal)
+    while (!signal.aborted) await pause((await this.#patiently(() => this.#hub.heartbeat())).intervalMs, signal)
   }
 
   async #awaitCalls(): Promise<void> {
     const { signal } = this.#stop
-    while (!signal.aborted) for await (const _ of this.#hub.client.watch(syncerPaths.calls, { signal }));
+    const listen = async () => {
+      for await (const { type } of this.#hub.client.watch(syncerPaths.calls, { signal })) {
+        if (type === 'ADDED') throw new Error('the hub has made a call that nobody asked for')
+      }
+    }
+    while (!signal.aborted) await this.#patiently(listen)
   }
 
   async #apply(order): Promise<void> {
     const { uid, generation, body } = order
-    const stamp = await this.#stamps.obtain(performance.now())
+    const arrivedAt = performance.now()
+    const stamp = await this.#patiently(() => this.#stamps.obtain(arrivedAt))
     if (stamp === undefined) throw new Error('the hub gave no stamp')
     this.#stamps.note(stamp)
     this.emit('applied', order)
     const copy = { apiVersion: body.object.apiVersion, uid: `copy-${uid}`, generation }
     const outcome = { phase: 'Synced' as const, copy, fingerprint: `hash=${order.spec.hash}` }
-    if (await this.#hub.reportOrder(order, { ...outcome, uid, generation })) this.emit('reported', order)
+    if (await this.#patiently(() => this.#hub.reportOrder(order, { ...outcome, uid, generation })))
+      this.emit('reported', order)
   }
 }
