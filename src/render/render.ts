@@ -10,7 +10,7 @@ import { isObject, setOwn, valueAt } from '../runtime/json.js'
 import { Blocked } from './blocked.js'
 import { confine, hostsOf } from './confine/index.js'
 import { localizeConnection } from './connection.js'
-import { isTargetsOwn, type Destination } from './destination.js'
+import { isTargetsOwn, syncedResourceOf, type Destination } from './destination.js'
 import { localizeRights } from './extra.js'
 import { isTrustedWith, namespaceOnTarget } from './namespaces.js'
 import { applyOverrides } from './overrides/apply.js'
@@ -85,6 +85,19 @@ function ordered(api: Api, prepared: KubeObject, terms: Terms, destination: Dest
   if (lostFields.length === 0) return { phase: 'Pending', body }
   const loss = { lostFields, reason: 'FieldLoss', message: lossMessage(terms.onFieldLoss, lostFields) }
   return terms.onFieldLoss === 'Drop' ? { phase: 'Pending', ...loss, body } : { phase: 'Blocked', ...loss }
+}
+
+/**
+ * Equal for destinations that `render` treats alike, given one object and one namespace's Overrides. Unset for one whose
+ * Ingress hosts are contested. All that `render` reads of a target must be here.
+ */
+export function likenessOf(kind: Kind, object: KubeObject, destination: Destination): string | undefined {
+  const { ref, target, granted, replicas, overrides = [], hostHolder } = destination
+  if (hostHolder) return undefined
+  const steps = stepsFor(overrides, kind, object, target).map(({ name }) => name)
+  const terms = { ...target.spec, cells: undefined }
+  const offer = target.status?.syncedResources && (syncedResourceOf(target, kind) ?? 'none')
+  return JSON.stringify([ref.cluster, terms, offer, granted, replicas, steps])
 }
 
 /** Asynchronous only because checking what Overrides made of a custom resource gives way to other work. */

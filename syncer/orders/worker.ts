@@ -18,7 +18,7 @@ import { isNews, type Outcome, type Result } from './outcome.js'
 import { carryOutRemoval } from './remove.js'
 import { isMarkedFor } from './standing.js'
 
-const CONCURRENCY = 8
+const CONCURRENCY = 16
 /** Bodies come with their orders, and each may be over a megabyte. */
 const ORDERS_PER_PAGE = 100
 

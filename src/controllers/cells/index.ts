@@ -3,7 +3,9 @@ import { syncTargetKind } from '../../registry/kinds/own/sync-target.js'
 import { addressOf, type LocalClient } from '../../registry/local-client.js'
 import { hasReason } from '../../runtime/errors.js'
 import { jsonEqual } from '../../runtime/json.js'
+import { Tally } from '../../runtime/tally.js'
 import type { Controller } from '../controller.js'
+import { Gathering } from '../gathering.js'
 import { planCells } from './plan.js'
 
 async function reconcileCells(client: LocalClient, cluster: string): Promise<void> {
@@ -27,8 +29,10 @@ export const cellController: Controller = {
   name: 'cells',
   async start(context) {
     const workspaces = context.queue<string>((cluster) => reconcileCells(context.client, cluster))
+    const [counts, changed] = [new Tally(), new Gathering<string>(context, (cluster) => workspaces.add(cluster))]
     await context.observe(syncTargetKind, ({ cluster, current, previous }) => {
-      if (current?.object.spec.cells ?? previous?.object.spec.cells) workspaces.add(cluster)
+      counts.note(cluster, { current, previous })
+      if (current?.object.spec.cells ?? previous?.object.spec.cells) changed.among(counts.of(cluster), cluster)
     })
     await context.observe(cellKind, ({ cluster, current, previous }) => {
       if (!current || !previous) workspaces.add(cluster)

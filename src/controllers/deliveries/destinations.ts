@@ -57,7 +57,7 @@ export async function observeRenderInputs(context: ControllerContext, requeue: R
   }
   await context.observe(overrideKind, onNewSpec)
   await context.observe(resourceQuotaKind, onNewSpec)
-  await context.observe(namespaceKind, ({ cluster, name, current, previous }) => {
+  await context.observeChanges(namespaceKind, ({ cluster, name, current, previous }) => {
     if (!current || !previous) return
     const [now, then] = [current, previous].map(({ object }) => object.metadata.annotations?.[annotations.adopt])
     if (now !== then) requeue.namespace(cluster, name)

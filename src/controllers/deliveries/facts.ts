@@ -74,14 +74,15 @@ export async function gatherFacts(client: LocalClient, subject: Subject, kind: K
   }
   const shares = assigned.filter(({ ref }) => !targets.get(ref.uid)?.spec.removal)
   const rendered = kind ? await renderShares(client, kind, subject, { object, shares, deliveries }) : []
+  const shareOf = new Map(shares.map((share) => [share.ref.uid, share]))
   const wanted = rendered.map(({ destination: { ref, target }, namespace, rendering }): Wanted => {
-    const { replicas, leaving } = shares.find((share) => share.ref.uid === ref.uid) ?? {}
+    const { replicas, leaving } = shareOf.get(ref.uid) ?? {}
     return { ref, target, replicas, leaving, namespace, rendering }
   })
 
   const isHomeless = !namespace || namespace.metadata.deletionTimestamp !== undefined
-  const names = object ? wanted.map((it) => deliveryName(object, it.ref, it.namespace)) : []
-  const going = isHomeless ? [] : deliveries.filter((it) => !isRemoval(it.spec) && !names.includes(it.metadata.name))
+  const names = new Set(object && wanted.map((it) => deliveryName(object, it.ref, it.namespace)))
+  const going = isHomeless ? [] : deliveries.filter((it) => !isRemoval(it.spec) && !names.has(it.metadata.name))
   // A copy that makes way for an operator's Secret goes even while it is in use.
   const missed = going.filter((it) => !isLeftToOperator(object, targetRefOf(it).uid))
   const neededBy = await findUsers(client, subject, missed, object !== undefined && !object.metadata.deletionTimestamp)

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { Delivery } from '../../../apis/cellplane/delivery.js'
 import { CLUSTER_SCOPED_HOME, labels } from '../../../apis/cellplane/names.js'
 import { resourceOfOrder } from '../../../apis/cellplane/syncer-protocol.js'
@@ -21,11 +21,8 @@ export function deliveryPrefix(kind: string, name: string): string {
 
 /** One for each place: an object whose namespace on the target changes has two Deliveries for a while. */
 export function deliveryName({ kind, metadata }: KubeObject, target: TargetRef, namespaceOnTarget: string): string {
-  const hash = createHash('sha256')
-    .update(`${metadata.uid}/${target.uid}/${namespaceOnTarget}`)
-    .digest('hex')
-    .slice(0, 8)
-  return `${deliveryPrefix(kind, metadata.name)}${target.name}-${hash}`
+  const place = hash('sha256', `${metadata.uid}/${target.uid}/${namespaceOnTarget}`).slice(0, 8)
+  return `${deliveryPrefix(kind, metadata.name)}${target.name}-${place}`
 }
 
 export function targetRefOf({ metadata, spec }: Pick<Delivery, 'metadata' | 'spec'>): TargetRef {

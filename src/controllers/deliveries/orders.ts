@@ -52,15 +52,37 @@ function referencesOf({ kind, object }: Source, status: DeliveryStatus, old?: De
   return all.length > 0 ? all : undefined
 }
 
-export function planOrder(facts: Facts, source: Source, wanted: Wanted, hashOf: Hasher): Planned {
+/** Gives the order for each target. What they have in common is worked out once. */
+export function planOrders(facts: Facts, source: Source, hashOf: Hasher): Planned[] {
+  const { object } = source
+  const contents = new Map<OrderBody, ReturnType<typeof contentOf>>()
+  for (const { body } of facts.wanted.map(({ rendering }) => rendering)) {
+    if (body && !contents.has(body)) contents.set(body, contentOf(object.metadata.uid ?? '', body, hashOf))
+  }
+  const olds = new Map(facts.deliveries.map((delivery) => [delivery.metadata.name, delivery]))
+  const common = { contents, olds, generation: objectGeneration(object), now: timestamp(facts.now) }
+  return facts.wanted
+    .toSorted((a, b) => (a.ref.name < b.ref.name ? -1 : 1))
+    .map((wanted) => planOrder(facts, source, wanted, common))
+}
+
+interface Common {
+  contents: ReadonlyMap<OrderBody, ReturnType<typeof contentOf>>
+  /** By name. */
+  olds: ReadonlyMap<string, Delivery>
+  generation: string
+  now: string
+}
+
+function planOrder(facts: Facts, source: Source, wanted: Wanted, common: Common): Planned {
   const { kind, object } = source
   const { ref, target, namespace, leaving } = wanted
   const uid = object.metadata.uid ?? ''
   const name = deliveryName(object, ref, namespace)
-  const old = facts.deliveries.find((delivery) => delivery.metadata.name === name)
+  const old = common.olds.get(name)
   const rendering = hasFinished(source, old) ? finished(old) : wanted.rendering
   const { body, phase, version, reason, message, lostFields, overrides } = rendering
-  const content = body && contentOf(uid, body, hashOf)
+  const content = body && common.contents.get(body)
   const isNew = content && content.unscaledHash !== old?.spec.unscaledHash
 
   const spec: Delivery['spec'] = {
@@ -74,7 +96,7 @@ export function planOrder(facts: Facts, source: Source, wanted: Wanted, hashOf: 
     action: body ? 'Apply' : 'Hold',
     ...content,
     share: wanted.replicas,
-    orderedAt: isNew ? timestamp(facts.now) : old?.spec.orderedAt,
+    orderedAt: isNew ? common.now : old?.spec.orderedAt,
     droppedFields: body && lostFields,
     keepClaims: facts.keepClaims,
   }
@@ -90,7 +112,7 @@ export function planOrder(facts: Facts, source: Source, wanted: Wanted, hashOf: 
       name,
       namespace: facts.home,
       labels: { [labels.target]: ref.name, [labels.targetUID]: ref.uid },
-      annotations: { [annotations.objectGeneration]: objectGeneration(object) },
+      annotations: { [annotations.objectGeneration]: common.generation },
     },
     spec,
     status: { ...status, overrides, references: referencesOf(source, status, old, body) },

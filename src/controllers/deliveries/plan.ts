@@ -8,7 +8,7 @@ import { takesRunOn } from '../scheduling/shares.js'
 import { pausedCondition } from '../targets/standstill.js'
 import { isWorking, newStatusOf, unreadableStatus } from './copies.js'
 import { isNamespace, targetRefOf } from './names.js'
-import { hasFinished, planOrder, wasOrdered } from './orders.js'
+import { hasFinished, planOrders, wasOrdered } from './orders.js'
 import type { Facts, Hasher, Planned, Source } from './planned.js'
 import { planRemoval } from './removal.js'
 import { gateRollout } from './rollout.js'
@@ -44,10 +44,9 @@ function targetWait({ delivery, target }: Planned): Wait | undefined {
 function planWanted(facts: Facts, source: Source, hashOf: Hasher): Planned[] {
   const { sync } = source.kind
   const isOver = hasFinished(source)
-  const orders = facts.wanted
-    .toSorted((a, b) => (a.ref.name < b.ref.name ? -1 : 1))
-    .map((wanted) => planOrder(facts, source, wanted, hashOf))
-    .filter(({ old }) => !isOver || (old && wasOrdered(old) && !isRemoval(old.spec)))
+  const orders = planOrders(facts, source, hashOf).filter(
+    ({ old }) => !isOver || (old && wasOrdered(old) && !isRemoval(old.spec)),
+  )
   const once = keepFromRunningTwice(facts, source, orders)
   const rollsOut = sync?.isReady && sync.references && !sync.isFinished
   const gated = facts.rollout && rollsOut ? gateRollout(source, once, facts.rollout, facts.now) : once
@@ -58,8 +57,7 @@ function planWanted(facts: Facts, source: Source, hashOf: Hasher): Planned[] {
  * The order that must work before an old copy goes: one on the same target or, while the object works nowhere else,
  * any. The scheduler sees to that for a namespace, but not for an object whose `targets` annotation is edited.
  */
-function successorOf(source: Source, wanted: readonly Planned[], old: Delivery): Planned | undefined {
-  const unready = wanted.filter((order) => !isWorking(source, order))
+function successorOf(source: Source, wanted: readonly Planned[], unready: readonly Planned[], old: Delivery) {
   const isLastToWork = unready.length === wanted.length && old.status.copy && !takesRunOn(source.kind)
   return (
     unready.find(({ target }) => target.metadata.uid === targetRefOf(old).uid) ??
@@ -75,9 +73,12 @@ export function planDeliveries(facts: Facts, hashOf: Hasher): Plan {
 
   const unwanted: Planned[] = []
   const dropped: Delivery[] = []
-  for (const old of facts.deliveries.filter((delivery) => !wanted.some((order) => order.old === delivery))) {
+  const kept = new Set(wanted.map(({ old }) => old))
+  const rest = facts.deliveries.filter((delivery) => !kept.has(delivery))
+  const unready = source && rest.length > 0 ? wanted.filter((order) => !isWorking(source, order)) : []
+  for (const old of rest) {
     const target = facts.targets.get(targetRefOf(old).uid)
-    const successor = source && successorOf(source, wanted, old)
+    const successor = source && successorOf(source, wanted, unready, old)
     if (!target || !wasOrdered(old)) dropped.push(old)
     else unwanted.push({ delivery: planRemoval(facts, old, target, successor?.delivery), target, old })
   }

@@ -11,12 +11,16 @@ import type { Subject } from './names.js'
 import { planDeliveries, type Plan } from './plan.js'
 import type { Facts, Hasher, Planned, Wanted } from './planned.js'
 
+/** Requests get their turn between these, so an object with very many targets stalls nobody. */
+const WRITES_AT_ONCE = 100
+
 /** Bodies come first, so that no syncer sees an order without one. An order whose body cannot be stored is Blocked. */
 async function planWithBodies(client: LocalClient, cluster: string, facts: Facts, hashOf: Hasher): Promise<Plan> {
   const plan = planDeliveries(facts, hashOf)
   const fresh = plan.orders.filter(({ delivery, old, body }) => body && delivery.spec.hash !== old?.spec.hash)
   const refusals = new Map<unknown, string | undefined>()
   for (const { delivery, body } of fresh) {
+    if (refusals.has(body)) continue
     const stored = { metadata: { name: delivery.spec.hash ?? '' }, spec: body }
     refusals.set(body, await refusalOf(client.ensure(deliveryBodyKind, cluster, stored)))
   }
@@ -62,15 +66,18 @@ async function writeDeliveries(client: LocalClient, cluster: string, { orders, d
     ...orders.map((order) => ({
       before: order.old?.spec.hash,
       after: order.delivery.spec.hash,
-      write: writeOrder(client, cluster, order),
+      write: () => writeOrder(client, cluster, order),
     })),
     ...dropped.map((old) => ({
       before: old.spec.hash,
       after: undefined,
-      write: client.delete(deliveryKind, addressOf(cluster, old)),
+      write: () => client.delete(deliveryKind, addressOf(cluster, old)),
     })),
   ]
-  const results = await Promise.allSettled(changes.map(({ write }) => write))
+  const results: PromiseSettledResult<unknown>[] = []
+  for (let i = 0; i < changes.length; i += WRITES_AT_ONCE) {
+    results.push(...(await Promise.allSettled(changes.slice(i, i + WRITES_AT_ONCE).map(({ write }) => write()))))
+  }
   const used = new Set(changes.map(({ before, after }, i) => (results[i]?.status === 'fulfilled' ? after : before)))
   for (const name of new Set(changes.flatMap(({ before, after }) => [before, after]))) {
     if (name && !used.has(name)) await client.delete(deliveryBodyKind, { cluster, namespace: '', name })

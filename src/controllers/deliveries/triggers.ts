@@ -22,8 +22,11 @@ import { deliverableKindsIn, isDeliverable } from './kinds.js'
 import { isNamespace, subjectAt, subjectOfDelivery, type Subject } from './names.js'
 import { parseReference } from './references.js'
 
+/** The controller's own write of an `order`, or news of one `target` among the object's. Unset: anything else. */
+type Cause = 'order' | 'target'
+
 /** `kind` is the name of the object's kind, where that is known. */
-type Requeue = (subject: Omit<Subject, 'kind'> & { kind?: string }) => void
+type Requeue = (subject: Omit<Subject, 'kind'> & { kind?: string }, cause?: Cause) => void
 
 const ofTarget = (target: SyncTarget | undefined) =>
   target && [
@@ -68,16 +71,22 @@ function scopeQueue(context: ControllerContext, requeue: Requeue) {
 /** Gives, and keeps up, the number of Deliveries in each `cluster` and each `cluster/namespace`. */
 async function observeDeliveries(context: ControllerContext, requeue: Requeue): Promise<Tally> {
   const counts = new Tally()
+  let isStarting = true
   await context.observe(deliveryKind, ({ cluster, namespace, current, previous }) => {
     for (const scope of [cluster, `${cluster}/${namespace}`]) counts.note(scope, { current, previous })
     const delivery = (current ?? previous)?.object
-    if (delivery) requeue(subjectOfDelivery(cluster, delivery))
+    const isOrder =
+      !isStarting &&
+      current?.object.spec.action === 'Apply' &&
+      current.object.metadata.generation !== previous?.object.metadata.generation
+    if (delivery) requeue(subjectOfDelivery(cluster, delivery), isOrder ? 'order' : 'target')
     const references = previous?.object.status.references
     if (!references || jsonEqual(ofUser(current?.object), ofUser(previous.object))) return
     for (const { kind, name } of references.map(parseReference)) {
       if (kind) requeue(subjectAt(kind, { cluster, namespace, name }))
     }
   })
+  isStarting = false
   return counts
 }
 
@@ -116,7 +125,9 @@ export async function observeTriggers(context: ControllerContext, index: TargetI
   })
 
   const targets = context.queue<string>(async (uid) => {
-    for await (const { address, object } of index.deliveriesOn(uid)) requeue(subjectOfDelivery(address.cluster, object))
+    for await (const { address, object } of index.deliveriesOn(uid)) {
+      requeue(subjectOfDelivery(address.cluster, object), 'target')
+    }
   })
   await context.observe(syncTargetKind, ({ current, previous }) => {
     if (!previous || jsonEqual(ofTarget(current?.object), ofTarget(previous.object))) return
@@ -132,7 +143,7 @@ export async function observeTriggers(context: ControllerContext, index: TargetI
       revisit(cluster, namespace)
     }
   })
-  await context.observe(namespaceKind, ({ cluster, name, current, previous }) => {
+  await context.observeChanges(namespaceKind, ({ cluster, name, current, previous }) => {
     const changed =
       skipsSync(current?.object) !== skipsSync(previous?.object) || current?.isDeleting !== previous?.isDeleting
     if (previous && changed) scopes.add([cluster, name])

@@ -64,7 +64,7 @@ async function publishSchema(client: LocalClient, cluster: string, name: string,
 async function publishImports(client: LocalClient, cluster: string): Promise<Published> {
   const identityHash = identityOfImports(cluster)
   const apis: Published['apis'] = new Map()
-  for (const { metadata, spec } of await client.list(importedApiKind, { cluster })) {
+  for (const { metadata, spec } of await client.recall(importedApiKind, { cluster })) {
     if (!spec.exported) continue
     const { name, uid = '', resourceVersion } = metadata
     const definition = { identityHash, schemaName: `imported.${name}`, schemaUID: uid, crd: spec.crd }

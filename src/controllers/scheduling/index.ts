@@ -11,8 +11,10 @@ import type { Change } from '../../registry/watching.js'
 import { isTrue } from '../../runtime/conditions.js'
 import { jsonEqual } from '../../runtime/json.js'
 import { SetMap } from '../../runtime/set-map.js'
+import { Tally } from '../../runtime/tally.js'
 import type { Controller, ControllerContext } from '../controller.js'
 import { observeBoundKinds } from '../exports/syncable.js'
+import { Gathering } from '../gathering.js'
 import { observeRights } from '../rbac/rights.js'
 import { Agenda, NOWHERE } from './agenda.js'
 import { reconcileLocations } from './locations.js'
@@ -43,18 +45,22 @@ const mayNameTargets = ({ current, previous }: Change) =>
 
 async function observeHosts(context: ControllerContext, agenda: Agenda, outages: Outages): Promise<void> {
   const locations = context.queue<string>((cluster) => reconcileLocations(context.client, cluster))
-  await context.observe(syncTargetKind, ({ cluster, current, previous }) => {
-    if (previous && (!current || isReady(current.object))) outages.forget(previous.object.metadata.uid ?? '')
-    if (jsonEqual(bearing(current?.object), bearing(previous?.object))) return
+  const counts = new Tally()
+  const changed = new Gathering<string>(context, (cluster) => {
     locations.add(cluster)
     agenda.addGuestsOf(cluster)
+  })
+  await context.observe(syncTargetKind, ({ cluster, current, previous }) => {
+    counts.note(cluster, { current, previous })
+    if (previous && (!current || isReady(current.object))) outages.forget(previous.object.metadata.uid ?? '')
+    if (!jsonEqual(bearing(current?.object), bearing(previous?.object))) changed.among(counts.of(cluster), cluster)
   })
   await context.observe(locationKind, ({ cluster, current, previous }) => {
     const [now, then] = [current, previous].map((it) => it && [it.object.spec, it.object.metadata.labels])
     locations.add(cluster)
     if (!jsonEqual(now, then)) agenda.addGuestsOf(cluster)
   })
-  await context.observe(workspaceKind, ({ current, previous }) => {
+  await context.observeChanges(workspaceKind, ({ current, previous }) => {
     agenda.addGuestsOf(current ? NOWHERE : (previous?.object.spec.cluster ?? NOWHERE))
   })
   await observeRights(context, (cluster) => agenda.addGuestsOf(cluster, cluster))

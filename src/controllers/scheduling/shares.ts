@@ -115,13 +115,14 @@ export function sharesOf(
   const pins = pinsOf(object)
   const isSupporting = SUPPORTING.has(`${kind.group}/${kind.plural}`)
   const ordinary = members.filter(({ role }) => isSupporting || role !== 'Pinned')
-  const holding = members.filter(({ uid }) => holders.includes(uid))
+  const holderUIDs = new Set(holders)
+  const holding = members.filter(({ uid }) => holderUIDs.has(uid))
   let wanted = pins ? members.filter(({ name }) => pins.includes(name)) : ordinary
 
   const problem = annotationProblem(kind, object, wanted)
   if (problem) wanted = holding.length > 0 ? holding : ordinary
   else if (takesRunOn(kind) && object.metadata.annotations?.[annotations.runOn] === 'One') {
-    const unfitness = (it: Member) => [!holding.includes(it), it.held, it.notReady, it.role === 'Leaving']
+    const unfitness = (it: Member) => [!holderUIDs.has(it.uid), it.held, it.notReady, it.role === 'Leaving']
     wanted = rankedBy(wanted, (it) => unfitness(it).map((isSo) => (isSo ? 1 : 0))).slice(0, 1)
   }
 

@@ -7,9 +7,11 @@ export const shapeController = (shelf: ShapeShelf): Controller => ({
   name: 'shapes',
   async start(context) {
     const workspaces = context.queue<string>((cluster) => shelf.collect(cluster, context.client))
+    let isStarting = true
     await context.observe(syncTargetKind, ({ cluster, current, previous }) => {
       const kept = shapesOf(current?.object)
-      if (!previous || shapesOf(previous.object).some((hash) => !kept.includes(hash))) workspaces.add(cluster)
+      if (isStarting || shapesOf(previous?.object).some((hash) => !kept.includes(hash))) workspaces.add(cluster)
     })
+    isStarting = false
   },
 })

@@ -1,6 +1,12 @@
 /** What a syncer says about its cluster: who it is, that it is alive, and what it has negotiated. */
 import { SYSTEM_NAMESPACE } from '../../../apis/cellplane/names.js'
-import type { FieldFinding, ImportedApi, Negotiated, TargetReport } from '../../../apis/cellplane/syncer-protocol.js'
+import type {
+  FieldFinding,
+  ImportedApi,
+  Negotiated,
+  Shape,
+  TargetReport,
+} from '../../../apis/cellplane/syncer-protocol.js'
 import { timestamp, type Condition, type GroupResource } from '../../../apis/meta.js'
 import {
   addressOfTarget,
@@ -80,13 +86,19 @@ function conditionsOf({ problem, warning, missingRights = [] }: TargetReport): C
   ]
 }
 
-function statusAfter({ status }: SyncTarget, report: TargetReport): SyncTarget['status'] {
+function statusAfter({ status }: SyncTarget, report: TargetReport, hashes: Map<Shape, string>): SyncTarget['status'] {
   const { strays, takeover } = report
   const settle = (offer: SyncedResource): SyncedResource => {
     const answer = answerTo(offer, report)
     if (!answer) return offer
     const { state, negotiatedVersion, message, shape } = answer
-    return { ...offer, state, negotiatedVersion, message, schemaHash: shape && hashOfShape(shape) }
+    return {
+      ...offer,
+      state,
+      negotiatedVersion,
+      message,
+      schemaHash: shape && (hashes.get(shape) ?? hashOfShape(shape)),
+    }
   }
   return {
     ...status,
@@ -116,9 +128,10 @@ export async function recordTargetReport(
 ): Promise<void> {
   const offers = target.status?.syncedResources ?? []
   const reported = offers.flatMap((offer) => answerTo(offer, report)?.shape ?? [])
-  await shapes.add(ref.cluster, reported, () =>
+  const hashes = new Map(reported.map((shape) => [shape, hashOfShape(shape)]))
+  await shapes.add(ref.cluster, new Map([...hashes].map(([shape, hash]) => [hash, shape])), () =>
     client.setStatus(syncTargetKind, addressOfTarget(ref), (now) =>
-      now.metadata.uid === ref.uid ? statusAfter(now, report) : now.status,
+      now.metadata.uid === ref.uid ? statusAfter(now, report, hashes) : now.status,
     ),
   )
   if (report.imports) await recordImports(ref, among(target.spec.importedAPIs ?? [], report.imports))

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto'
+import { hash } from 'node:crypto'
 import type { Shape } from '../../../apis/cellplane/syncer-protocol.js'
 import type { SyncTarget } from '../../../apis/workload/sync-target.js'
 import { sharingOf } from '../../storage/etcd/shared.js'
@@ -8,8 +8,18 @@ import { syncTargetKind } from '../kinds/own/sync-target.js'
 import type { LocalClient } from '../local-client.js'
 import { canonicalJson } from '../../runtime/json.js'
 
-export const hashOfShape = (shape: Shape): string =>
-  createHash('sha256').update(canonicalJson(shape)).digest('hex').slice(0, 32)
+const MOST_KNOWN = 1000
+
+/** By the digest of a shape as it was sent. Clusters of one release send the same, and sorting a shape's keys is slow. */
+const knownHashes = new Map<string, string>()
+
+export function hashOfShape(shape: Shape): string {
+  const sent = hash('sha256', JSON.stringify(shape))
+  const known = knownHashes.get(sent) ?? hash('sha256', canonicalJson(shape)).slice(0, 32)
+  if (knownHashes.size >= MOST_KNOWN) knownHashes.clear()
+  knownHashes.set(sent, known)
+  return known
+}
 
 export const shapesOf = (target: SyncTarget | undefined): string[] =>
   target?.status?.syncedResources?.flatMap(({ schemaHash }) => schemaHash ?? []) ?? []
@@ -20,14 +30,13 @@ export class ShapeShelf {
 
   constructor(private readonly client: LocalClient) {}
 
-  /** Stores the shapes and then lets `refer` name them, with no collection in between. */
-  async add(cluster: string, shapes: readonly Shape[], refer: () => Promise<unknown>): Promise<void> {
-    if (shapes.length === 0) return void (await refer())
+  /** Stores the shapes, which are by hash, and then lets `refer` name them, with no collection in between. */
+  async add(cluster: string, shapes: ReadonlyMap<string, Shape>, refer: () => Promise<unknown>): Promise<void> {
+    if (shapes.size === 0) return void (await refer())
     await this.#inTurn(cluster, async () => {
       let isNew = false
       try {
-        for (const spec of shapes) {
-          const name = hashOfShape(spec)
+        for (const [name, spec] of shapes) {
           if (await this.client.get(clusterShapeKind, { cluster, namespace: '', name })) continue
           isNew = true
           await this.client.create(clusterShapeKind, cluster, { metadata: { name }, spec })

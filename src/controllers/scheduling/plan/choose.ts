@@ -62,7 +62,7 @@ function pick({ spec }: Policy, current: Candidate[], rankOthers: () => Candidat
   const kept = spread(current, types, wanted)
   if (kept.length === wanted) return kept
   const others = rankOthers()
-  const fitting = others.filter((other) => !kept.some((it) => sharedType(types, it, other)))
+  const fitting = others.filter((other) => types.length === 0 || !kept.some((it) => sharedType(types, it, other)))
   const extended = [...kept, ...spread(fitting, types, wanted - kept.length)]
   if (isEnough(spec, extended.length) || kept.length === 0) return extended
   const rearranged = spread([...current, ...others], types, wanted)
@@ -73,8 +73,8 @@ function pick({ spec }: Policy, current: Candidate[], rankOthers: () => Candidat
  * A target whose losses are unknown ranks as if it had none. So only those that win need asking about, and the rest
  * once one of them disappoints.
  */
-function askAboutLosses(round: Round, tenancy: Tenancy, fresh: Candidate[], chosen: Candidate[]): void {
-  const winners = fresh.filter((it) => chosen.includes(it))
+function askAboutLosses(round: Round, tenancy: Tenancy, fresh: Candidate[], chosen: Set<Candidate>): void {
+  const winners = fresh.filter((it) => chosen.has(it))
   if (winners.length === 0 || winners.length === fresh.length) return
   const doubtful = fresh.some(({ ref }) => tenancy.losses.get(ref.uid)) ? fresh : winners
   for (const { ref } of doubtful) {
@@ -127,18 +127,20 @@ export function choose(round: Round, policy: Policy, tenancy: Tenancy): Choice {
     else fresh.push(candidate)
   }
 
+  const seniority = new Map(members.map(({ uid }, i) => [uid, i]))
   const having = (role: Member['role']) =>
     rankedBy(
       own.filter(({ ref }) => roles.get(ref.uid) === role),
-      ({ ref, target }) => [isReady(target) ? 0 : 1, members.findIndex(({ uid }) => uid === ref.uid)],
+      ({ ref, target }) => [isReady(target) ? 0 : 1, seniority.get(ref.uid) ?? 0],
     )
   const chosen = pick(policy, having('Chosen'), () => [...having('Leaving'), ...bestFirst(round, tenancy, fresh)])
-  askAboutLosses(round, tenancy, fresh, chosen)
+  const isChosen = new Set(chosen)
+  askAboutLosses(round, tenancy, fresh, isChosen)
 
   const [rivals, lossy] = [rankedBy(chosen, ({ ref }) => [ref.name]), wasLossy(policy, tenancy)]
   const rejected: Choice['rejected'] = []
   for (const { candidate, why } of survey) {
-    if (chosen.includes(candidate)) continue
+    if (isChosen.has(candidate)) continue
     const { name, uid } = candidate.ref
     const { reason, message } =
       (roles.has(uid) ? barred.get(uid) : why) ??
