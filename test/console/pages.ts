@@ -202,8 +202,10 @@ export async function pageCases(t: Test, hub): Promise<void> {
     await sees('Try one namespace.')
     await sees(/^Placement p: ./)
     await press('/', 'Tab', ...'app', 'Enter')
+    await sees('Nothing is placed in this namespace')
     await syncer.join()
-    await shows(t, page.locator('tbody tr'), ['app Namespace Pending 0 of 1 v1'])
+    await app.call('POST', app.deployments, deployment('nginx'))
+    await shows(t, page.locator('tbody tr'), ['web Deployment Pending 0 of 1 v1', 'app Namespace Pending 0 of 1 v1'])
     await shows(t, page.locator('.banner'), [])
   })
 
