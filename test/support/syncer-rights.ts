@@ -8,14 +8,14 @@ import { succeeded } from './synced-pair.js'
 
 const RBAC = 'rbac.authorization.k8s.io'
 
-export function defaultSyncerRules() {
-  const syncedResources = exportedKinds.map((kind) => ({
+export const defaultOffers = () =>
+  exportedKinds.map((kind) => ({
     group: kind.group,
     resource: kind.plural,
     versions: apisOf(kind).map(({ group, version, apiVersion }) => (group === kind.group ? version.name : apiVersion)),
   }))
-  return syncerRules({ spec: {}, status: { syncedResources } })
-}
+
+export const defaultSyncerRules = () => syncerRules({ spec: {}, status: { syncedResources: defaultOffers() } })
 
 /** Replaces the user's rights, and waits until the cluster goes by them. */
 export async function grantRights(request, user: string, rules) {
