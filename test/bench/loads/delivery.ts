@@ -1,5 +1,4 @@
 /** A hub, a syncer and a real kube-apiserver: how soon one object arrives, how fast many do, and what holding them costs. */
-import { EventEmitter, once } from 'node:events'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -44,18 +43,24 @@ async function startHub(started, target: string, nodeFlags: string[]) {
 async function watchCluster(started, { url, ca, token }) {
   const credentials = { ca, headers: { authorization: `Bearer ${token}` } }
   const client = new ApiClient({ server: url, credentials: async () => credentials })
-  const arrivals = new EventEmitter()
+  const awaited = new Map<string, () => void>()
   const informer = new Informer(client, {
     path: '/api/v1/configmaps',
     metadataOnly: true,
     keyOf: ({ metadata }) => `${metadata.namespace}/${metadata.name}`,
     keep: ({ metadata }) => `${metadata.namespace}/${metadata.name}`,
-    onChange: (key) => key && arrivals.emit(key),
+    onChange: (key) => awaited.get(key)?.(),
   })
   started({ stop: () => informer.stop().then(() => client.close()) })
   await eventually('the ConfigMaps are listed', () => informer.listed)
-  return (namespace: string, name: string) =>
-    once(arrivals, `${namespace}/${name}`, { signal: AbortSignal.timeout(patience.timeoutMs) })
+  /** Gives the `performance.now()` at which the last has come. */
+  return (namespace: string, names: string[]) =>
+    new Promise<number>((resolve, reject) => {
+      setTimeout(() => reject(new Error(`${awaited.size} objects never arrived`)), patience.timeoutMs).unref()
+      for (const key of names.map((name) => `${namespace}/${name}`)) {
+        awaited.set(key, () => awaited.delete(key) && awaited.size === 0 && resolve(performance.now()))
+      }
+    })
 }
 
 async function speed(started, cluster, { size, repeats, nodeFlags, note }: Run): Promise<Row[]> {
@@ -69,7 +74,7 @@ async function speed(started, cluster, { size, repeats, nodeFlags, note }: Run):
   /** The milliseconds from the start of the first write until the cluster has told of the last object. */
   async function send(side: keyof typeof sides, count: number): Promise<number> {
     const names = Array.from({ length: count }, () => `object-${made++}`)
-    const arrived = Promise.all(names.map((name) => arrival(side, name))).then(() => performance.now())
+    const arrived = arrival(side, names)
     const from = performance.now()
     const writes = inParallel(count, CLIENTS, (i) => apply(sides[side], side, aConfigMap(names[i])))
     return (await Promise.all([arrived, writes]))[0] - from
