@@ -182,7 +182,7 @@ t.test('Helm 4 installs them on Kubernetes 1.34, and their Pods work', { skip, t
     const helm = await helmIn('hub')
     const notes = await helm('install', 'cellplane', HUB, valuesFlag({}))
     const [pod] = await pods.podsIn('hub', 1)
-    let hub = await pods.start(pod)
+    const hub = await pods.start(pod)
 
     const [, podName, fetching] = /kubectl -n hub exec (\S+) -- (.*) > admin\.kubeconfig/.exec(notes)
     t.equal(podName, pod.metadata.name, 'the notes name the Pod')
@@ -215,7 +215,7 @@ t.test('Helm 4 installs them on Kubernetes 1.34, and their Pods work', { skip, t
       if (next.spec.containers[0].args.includes('--external-url=https://hub.example.com')) return true
       await kubectl(`delete pod -n hub ${next.metadata.name}`)
     })
-    hub = await pods.start((await pods.podsIn('hub', 1))[0])
+    await pods.start((await pods.podsIn('hub', 1))[0])
     t.match(await admin('get deployments -n shop'), /web/, 'an upgrade keeps the store and the credentials')
     const onEtcd = valuesFlag({ etcd: { urls: ['http://etcd:2379'] } })
     await t.rejects(
