@@ -1,12 +1,12 @@
 /** The package as users get it: installed outside the checkout, with nothing of the checkout's at hand. */
 import { readdirSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
-import { fileURLToPath, pathToFileURL } from 'node:url'
+import { pathToFileURL } from 'node:url'
 import t from 'tap'
-import { run, scratchDir, startProcess } from '../support/process.js'
+import { scratchDir, startProcess } from '../support/process.js'
 import { skipWithout, toolPath } from '../support/tools.js'
+import { checkout, outsideNpm, succeed } from './outside.js'
 
-const checkout = fileURLToPath(new URL('../..', import.meta.url))
 const skip = await skipWithout('kubectl-1.34', 'node-24')
 
 const OPERATOR_TEST = `
@@ -25,27 +25,17 @@ export const wrong: NonNullable<Placement['spec']>['replicaScheduling'] = 'Split
 console.log(made.metadata?.name, process.version)
 `
 
-async function succeed(program, args, options) {
-  const { code, stdout, stderr } = await run(program, args, options)
-  if (code !== 0) throw new Error(`${program} ${args.join(' ')} failed:\n${stdout}${stderr}`)
-  return stdout
-}
-
 /** Gives the means to run programs in a new project that has installed `source`, with this Node. */
 async function install(source) {
   const cwd = scratchDir('project')
   writeFileSync(join(cwd, 'package.json'), '{"type": "module"}')
-  const ofNpm = Object.keys(process.env).filter((name) =>
-    /^npm_(command|lifecycle|package|config_local_prefix)/.test(name),
-  )
-  const clean = Object.fromEntries(ofNpm.map((name) => [name, undefined]))
-  await succeed('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', source], { cwd, env: clean })
+  await succeed('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', source], { cwd, env: outsideNpm })
   const kubectl = await toolPath('kubectl-1.34')
   return (node = process.execPath) => {
     const path = [join(cwd, 'node_modules/.bin'), dirname(node), dirname(kubectl), '/usr/bin', '/bin']
     const dataDir = scratchDir('demo')
     const KUBECONFIG = join(dataDir, 'admin.kubeconfig')
-    return { cwd, dataDir, env: { ...clean, PATH: path.join(delimiter), HOME: cwd, KUBECONFIG } }
+    return { cwd, dataDir, env: { ...outsideNpm, PATH: path.join(delimiter), HOME: cwd, KUBECONFIG } }
   }
 }
 
