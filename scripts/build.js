@@ -5,7 +5,12 @@ import process from 'node:process'
 
 const run = (program, ...args) => execFileSync(program, args, { stdio: 'inherit' })
 
-if (!existsSync('node_modules/typescript')) run('npm', 'ci', '--include=dev', '--ignore-scripts')
+// In a clone, `npx cellplane` runs the script `prepare`, which must not rebuild under a hub that is running.
+if (process.env.npm_command === 'exec' && existsSync('dist/json-schemas/all.json')) process.exit()
+
+if (!existsSync('node_modules/typescript')) {
+  run('npm', 'ci', '--global=false', '--prefix=.', '--include=dev', '--ignore-scripts')
+}
 run(process.execPath, 'scripts/compile.js')
 
 for (const file of readdirSync('schemas').filter((name) => name.endsWith('.json'))) {
@@ -15,4 +20,5 @@ const { writeDescriptions } = await import('../dist/schemas/descriptions.js')
 writeDescriptions()
 await import('./bundle.js')
 await import('./build-console.js')
+run(process.execPath, '--import=tsx', 'scripts/json-schemas.ts')
 for (const program of Object.values(JSON.parse(readFileSync('package.json', 'utf8')).bin)) chmodSync(program, 0o755)
