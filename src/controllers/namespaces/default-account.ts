@@ -19,7 +19,8 @@ async function provide(client: LocalClient, cluster: string, namespace: string):
 export const defaultAccountController: Controller = {
   name: 'default-account',
   async start(context) {
-    const queue = context.queue<[string, string]>(([cluster, namespace]) => provide(context.client, cluster, namespace))
+    // Enough at once to keep up with new workspaces, each of which has four namespaces.
+    const queue = context.queue<[string, string]>((key) => provide(context.client, ...key), 64)
     // Kept only during the start, which would otherwise read every account a second time.
     let provided: Set<string> | undefined = new Set()
     await context.observe(serviceAccountKind, ({ cluster, namespace, name, current }) => {
