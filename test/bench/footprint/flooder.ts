@@ -1,5 +1,4 @@
 /** Sends requests as fast as they are answered, until it is ended. Prints how many have been. */
-import { setPriority } from 'node:os'
 import { text } from 'node:stream/consumers'
 import type { Endpoint } from '../../support/requester.js'
 import { configMapsIn, creation, withClients } from './traffic.js'
@@ -11,8 +10,6 @@ export interface Flood {
   path?: string
 }
 
-// It stands for other machines, so it should not take a core from the hub or the other tenant.
-setPriority(19)
 const { endpoint, clients, path } = JSON.parse(await text(process.stdin)) as Flood
 let answered = 0
 await withClients(endpoint, clients, async (connections) => {

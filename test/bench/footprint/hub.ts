@@ -48,7 +48,7 @@ async function startHub({ nodeFlags }: Run) {
     return { url: `${url}:${name}`, ca, token }
   }
 
-  /** Resolves when the last of them is Ready. */
+  /** Resolves when all are Ready, and the last has a ServiceAccount in each standard namespace. */
   async function addWorkspaces(count: number): Promise<void> {
     const { resourceVersion } = (await must(hub.request, 'GET', `${WORKSPACES}?limit=1`)).metadata
     const watcher = requesterFor(endpointOf(hub.kubeconfig))
@@ -64,6 +64,9 @@ async function startHub({ nodeFlags }: Run) {
     const create = (index: number) =>
       must(hub.request, 'POST', WORKSPACES, { kind: 'Workspace', metadata: { name: `empty-${index}` } })
     await Promise.all([allReady(), inParallel(count, 32, create)]).finally(watcher.close)
+    await eventually('the last workspace has its ServiceAccounts', async () => {
+      return (await must(hub.request, 'GET', `:empty-${count - 1}/api/v1/serviceaccounts`)).items.length === 4
+    })
   }
 
   return {

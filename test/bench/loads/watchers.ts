@@ -3,6 +3,7 @@ import assert from 'node:assert/strict'
 import { once } from 'node:events'
 import { connect, type ClientHttp2Session } from 'node:http2'
 import type { Endpoint } from '../../support/requester.js'
+import { must } from '../../support/users.js'
 import { inParallel, median, type Benchmark, type Row, type Run } from '../benchmark.js'
 import { sized, withHub, type Hub } from '../footprint/hub.js'
 import { configMapsIn, creation, sendAll, withClients } from '../footprint/traffic.js'
@@ -45,8 +46,11 @@ async function measure(run: Run, bare: Hub, crowded: Hub): Promise<Row[]> {
   const [each, workspaces, writes] = [sized(run, 2000), sized(run, 5000), sized(run, 2000, 50)]
   const [alone, tenant] = [await bare.tenant('team'), await crowded.tenant('team')]
   const [near, far] = [new Watchers(tenant), new Watchers(await crowded.tenant('other'))]
-  const watch = (who: Watchers, path: string, query: (index: number) => string = () => '') =>
-    who.add(each, (index) => `${path}?watch=1&${query(index)}`)
+  const watch = async (who: Watchers, path: string, query: (index: number) => string = () => '') => {
+    // Without this, each would first look through all that there is.
+    const { resourceVersion } = (await must(crowded.request, 'GET', configMapsIn())).metadata
+    await who.add(each, (index) => `${path}?watch=1&resourceVersion=${resourceVersion}&${query(index)}`)
+  }
   const crowds: Record<string, () => Promise<void>> = {
     nothing: () => Promise.resolve(),
     [`${each} watchers in another workspace`]: () => watch(far, configMapsIn()),
@@ -62,6 +66,7 @@ async function measure(run: Run, bare: Hub, crowded: Hub): Promise<Row[]> {
     await round()
     const rows: Row[] = []
     for (const [name, gather] of Object.entries(crowds)) {
+      run.note(name)
       await gather()
       await crowded.settle()
       const rounds: number[][] = []

@@ -1,7 +1,5 @@
 /** What 10,000 empty workspaces cost. */
-import assert from 'node:assert/strict'
 import type { Endpoint } from '../../support/requester.js'
-import { must } from '../../support/users.js'
 import { median, type Benchmark, type Run } from '../benchmark.js'
 import { cpuAtRest, MB, sized, timed, withHub, type Hub } from '../footprint/hub.js'
 import { configMapsIn, creation, latencyOf, withClients } from '../footprint/traffic.js'
@@ -33,8 +31,6 @@ async function measure(run: Run, hub: Hub) {
   const [seconds] = await timed(() => hub.addWorkspaces(count))
   await hub.settle()
   const [memory, cpu] = [hub.memory() - memoryBefore, hub.cpu() - cpuBefore]
-  const { items } = await must(hub.request, 'GET', `:empty-${count - 1}/api/v1/serviceaccounts`)
-  assert.equal(items.length, 4, 'each standard namespace has its ServiceAccount')
   const atRest = await cpuAtRest(Math.max(0.2, 5 * run.size), hub.pid())
   const [crowded, alone] = await withHub(run, async (bare) => latencies(run, [tenant, await bare.tenant('team')]))
   const restart = await hub.restart()
