@@ -112,6 +112,20 @@ export function linkCases(t: Test, hub, auditPath: string): void {
     t.match(disguised, { code: 400, body: { message: /impersonating/ } })
   })
 
+  t.test("a cell provider's session reads its target, and writes nothing", async (t) => {
+    const { id, request } = await hub.workspace()
+    const path = `${TARGETS}/edge`
+    const target = { apiVersion: 'workload.kcp.io/v1alpha1', kind: 'SyncTarget', metadata: { name: 'edge' } }
+    const before = await must(request, 'POST', TARGETS, { ...target, spec: { cells: { zone: 'a' } } })
+    await grant(request, 'ann', [{ verbs: ['patch'], apiGroups: ['workload.kcp.io'], resources: ['synctargets/cells'] }])
+    const session = hub.as((await signIn(hub, hub.as('ann'), id)).token, id)
+    const apply = { 'content-type': 'application/apply-patch+yaml' }
+    t.equal((await session('PATCH', `${path}?fieldManager=x`, { ...target, spec: { cells: {} } }, apply)).code, 403)
+    const { metadata, spec } = await must(session, 'GET', path)
+    t.strictSame(spec, before.spec)
+    t.notMatch(JSON.stringify(metadata.managedFields), 'ann/x')
+  })
+
   t.test('/ui serves its own files and nothing else', async (t) => {
     const anyone = hub.as()
     t.match(await anyone('GET', '/ui'), { code: 302, headers: { location: 'ui/' } })

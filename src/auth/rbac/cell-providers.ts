@@ -23,8 +23,9 @@ export const isOnTarget = (right: ResourceRight): boolean =>
   ['get', 'patch', 'update'].includes(right.verb)
 
 /** Whether such a request is by someone whose only way to the target is the right to some of its cells. */
-export async function isByCellProvider({ user, authorizer }: Session, cluster: string, right: ResourceRight) {
-  if (await authorizer.allows(user, cluster, right)) return false
+export async function isByCellProvider(session: Session, cluster: string, right: ResourceRight) {
+  const { user, authorizer, credential } = session
+  if (credential.permits?.(right) === false || (await authorizer.allows(user, cluster, right))) return false
   const rules = (await authorizer.grantsOf(user, cluster)).flatMap((grant) => grant.rules ?? [])
   return rules.some((rule) => ruleAllows(rule, rightTo(rule.resourceNames?.[0])))
 }
