@@ -59,6 +59,12 @@ t.test('consent is given to one command at a time', async (t) => {
     [(await flagsOf('target prune', bound)).yes, (await flagsOf('target resume', bound)).yes],
     [undefined, true],
   )
+  t.notOk('tunnel' in (await flagsOf('target add', { CELLPLANE_TUNNEL: '1' })))
+})
+
+t.test('a dry run is asked of all commands at once', async (t) => {
+  for (const path of ['cell add', 'cell remove', 'target prune', 'target resume', 'restore'])
+    t.equal((await flagsOf(path, { CELLPLANE_DRY_RUN: 'true' })).dryRun, true, path)
 })
 
 t.test('no variable has a name that something else sets, and each list is known as one', async (t) => {

@@ -4,7 +4,7 @@ import { Command, InvalidArgumentError, type Option, type ParseOptionsResult } f
 export const VARIABLE_PREFIX = 'CELLPLANE_'
 
 /** These decide what is destroyed, who has access or what runs, so a variable that is set for other ends must not. */
-const BOUND_TO_COMMAND = ['yes', 'force', 'dry-run', 'delete-workloads', 'keep-workloads', 'user', 'role', 'image']
+const BOUND_TO_COMMAND = ['yes', 'force', 'delete-workloads', 'keep-workloads', 'user', 'role', 'tunnel', 'image']
 
 /** The names of a command and those above it, without the program's. */
 export const commandPath = (command: Command): string[] =>
