@@ -1,36 +1,21 @@
+/** The TLS listener and its connections, in HTTP/2 and HTTP/1.1. */
 import { setMaxListeners } from 'node:events'
-import type { Http2ServerRequest, Http2Session } from 'node:http2'
+import type { Http2Session } from 'node:http2'
 import type { AddressInfo, Socket } from 'node:net'
 import type { Server, TLSSocket } from 'node:tls'
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from 'fastify'
 import type { Identity } from '../auth/identity.js'
-import { readDisguise } from '../auth/impersonate.js'
-import { Session, type Gate } from '../auth/session.js'
-import { ApiError, errors, messageOf } from '../runtime/errors.js'
-import { getOwn } from '../runtime/json.js'
+import { errors } from '../runtime/errors.js'
 import { limits } from '../runtime/limits.js'
-import type { Logger } from '../runtime/log.js'
 import { routeUpgrades } from '../runtime/upgrades.js'
-import { noteForAudit, type AuditLog } from './audit/index.js'
-import { impersonate } from './authorization.js'
-import type { Exchange, Routes } from './exchange.js'
-import { Fairness, type RequestLimits } from './fairness/index.js'
-import { sendJson } from './responses.js'
-import { splitUrl, splitWorkspace } from './url.js'
-import { warnerFor } from './warnings.js'
-import { serveWorkspace } from './workspace-routes.js'
+import type { Routes } from './exchange.js'
+import { requestHandler, type RequestOptions } from './requests.js'
 
-export interface HttpOptions {
+export interface HttpOptions extends RequestOptions {
   listen: { host: string; port: number }
   identity: Identity
   /** Signs clients' certificates besides the server's own authority. PEM. */
   clientCa?: string
-  gate: Gate
-  audit?: AuditLog
-  requestLimits?: Partial<RequestLimits>
-  /** The answer to `/version`. */
-  version: object
-  log: Logger
 }
 
 export interface HttpServer {
@@ -43,14 +28,6 @@ export interface HttpServer {
   close(): Promise<void>
 }
 
-/** What is known of a request before its body. */
-interface Arrival extends Pick<Exchange, 'session' | 'segments' | 'query'> {
-  routes: Routes
-}
-
-type Received = FastifyRequest & { arrival: Arrival }
-
-const HEALTH_PATHS = ['healthz', 'livez', 'readyz']
 const SHUTDOWN_GRACE_MS = 2000
 
 /** Answers what is not even HTTP/1.1 enough to become a request. */
@@ -109,104 +86,13 @@ function createApp(
   return app
 }
 
-/** The socket that all requests of a connection share. An HTTP/2 request's own is a stand-in for its stream. */
-function socketOf({ raw }: FastifyRequest): TLSSocket {
-  return ((raw as unknown as Partial<Http2ServerRequest>).stream?.session?.socket ?? raw.socket) as TLSSocket
-}
-
-function asApiError(error: Error & { statusCode?: number }): ApiError {
-  if (error instanceof ApiError) return error
-  if (error.statusCode === 413) return errors.tooLarge(`limit is ${limits.requestBodyBytes}`)
-  return error.statusCode && error.statusCode < 500
-    ? errors.badRequest(error.message)
-    : errors.internal(messageOf(error))
-}
-
 export async function startHttpServer(options: HttpOptions): Promise<HttpServer> {
-  const { gate, log } = options
-  const fairness = new Fairness(options.requestLimits)
   const closing = new AbortController()
   const { signal } = closing
   setMaxListeners(0, signal)
-  let serving: Routes | undefined
-  let setRoutes: (routes: Routes) => void = () => {}
-  const whenReady = new Promise<Routes>((resolve) => (setRoutes = resolve))
-
-  const logFailure = ({ url }: FastifyRequest, error: Error) =>
-    log.error('request failed', { path: url.split('?')[0], error: error.stack })
-
-  const app = createApp(options, (error, request, reply) => {
-    // A store that takes no writes is no fault of the server's, and worth no stack in the log for each request.
-    const isTrouble = !(error instanceof ApiError) && error.message === serving?.registry.store.trouble?.()
-    const failure = isTrouble ? errors.unavailable(error.message) : asApiError(error)
-    noteForAudit(request, { failure })
-    if (failure.code === 500) logFailure(request, error)
-    if (failure.details?.retryAfterSeconds) reply.header('retry-after', failure.details.retryAfterSeconds)
-    sendJson({ request, reply }, failure.code, failure.toStatus())
-  })
-
-  /** Answers what anyone may ask, and says whether it did. */
-  function serveAnonymously(request: FastifyRequest, reply: FastifyReply, segments: string[]): boolean {
-    const { rest } = splitWorkspace(segments)
-    const page = rest.length === 1 ? (rest[0] as string) : ''
-    if (page === 'version') sendJson({ request, reply }, 200, options.version)
-    else if (!HEALTH_PATHS.includes(page)) return false
-    else {
-      if (page !== 'livez' && !serving) throw errors.unavailable('the server is starting or stopping')
-      const trouble = page === 'readyz' && serving?.registry.store.trouble?.()
-      if (trouble) throw errors.unavailable(trouble)
-      reply.type('text/plain').send('ok')
-    }
-    return true
-  }
-
-  /** Runs before the body is read, so that a stranger cannot make the server buffer one. Undefined if it has answered. */
-  async function receive(request: FastifyRequest, reply: FastifyReply): Promise<Arrival | undefined> {
-    const { segments, query } = splitUrl(request.url)
-    if (serveAnonymously(request, reply, segments)) return undefined
-    const routes = serving ?? (await whenReady)
-    routes.monitor?.requests.observe(request.raw, reply.raw, segments, query)
-    const page = getOwn(routes.pages, segments[0] ?? '')
-    if (page) return void (await page(request, reply, segments.slice(1)))
-    options.audit?.begin(request, reply)
-    const { authorization } = request.headers
-    const session = await Session.open(gate, { socket: socketOf(request), authorization })
-    noteForAudit(request, { user: session.user })
-    return { routes, session, segments, query }
-  }
-
-  async function answer(request: FastifyRequest, reply: FastifyReply): Promise<void> {
-    const { routes, session, segments, query } = (request as Received).arrival
-    const disguise = readDisguise(request.raw)
-    if (disguise) await impersonate(routes.registry, { request, session, segments }, disguise)
-    const { user } = session
-    const turn = fairness.turnOf(routes.registry, { request, user })
-    const exchange = { request, reply, user, session, segments, query, turn, warn: warnerFor(reply), closing: signal }
-    const service = segments[0] === 'services' ? getOwn(routes.services, segments[1] ?? '') : undefined
-    try {
-      await (service ? service(exchange, segments.slice(2)) : serveWorkspace(routes, exchange))
-    } catch (error) {
-      // Fastify drops the failure of an answer that has begun, such as a watch.
-      if (!reply.sent) throw error
-      logFailure(request, error as Error)
-    } finally {
-      turn.end()
-    }
-  }
-
-  // Neither gives fastify a promise, which would have it follow each answer to its end.
-  app.decorateRequest('arrival', null)
-  app.addHook('onRequest', (request, reply, proceed) => {
-    receive(request, reply).then((arrival) => {
-      if (!arrival) return
-      ;(request as Received).arrival = arrival
-      proceed()
-    }, proceed)
-  })
-  app.all('/*', (request, reply) => void answer(request, reply).catch((error: Error) => void reply.send(error)))
-  app.setNotFoundHandler(() => {
-    throw errors.methodNotAllowed()
-  })
+  const requests = requestHandler(options, signal)
+  const app = createApp(options, requests.fail)
+  requests.mount(app)
 
   routeUpgrades(app.server)
   const sockets = new Set<TLSSocket>()
@@ -223,14 +109,11 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
 
   return {
     port: (app.server.address() as AddressInfo).port,
-    serve(routes) {
-      serving = routes
-      setRoutes(routes)
-    },
+    serve: requests.serve,
     present: (identity) =>
       (app.server as unknown as Server).setSecureContext(secureContextOf(identity, options.clientCa)),
     async close() {
-      serving = undefined
+      requests.withdraw()
       closing.abort()
       const deadline = setTimeout(() => sockets.forEach((socket) => socket.destroy()), SHUTDOWN_GRACE_MS)
       await app.close()

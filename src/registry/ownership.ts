@@ -36,7 +36,7 @@ export function recordOwnership(
   next.metadata.managedFields = trackUpdate(live, fromStorage(api, next), fieldContext(request, options))
 }
 
-/** A write that would only move the times in managedFields changes nothing. */
+/** A write that would only move the times in managedFields changes nothing, unless it reorders them, as in kube-apiserver. */
 export function changesNothing(next: KubeObject, old: KubeObject): boolean {
   if (next.metadata.generation !== old.metadata.generation) return false
   const timeless = ({ metadata, ...rest }: KubeObject) => ({
