@@ -7,7 +7,7 @@ import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import { allDefinitions, type Definition } from './definitions.js'
 
-export interface Description {
+interface Description {
   type?: string
   fields: Record<string, string | undefined>
 }

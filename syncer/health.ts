@@ -4,7 +4,7 @@ import { messageOf } from '../src/runtime/errors.js'
 import type { Failure } from '../src/runtime/informer.js'
 import { LONGEST_MESSAGE } from './orders/outcome.js'
 
-export interface Symptoms {
+interface Symptoms {
   impostor?: string
   /** Of the watch of namespaces, which stands for the whole cluster. */
   cluster?: Failure

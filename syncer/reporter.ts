@@ -6,7 +6,7 @@ import { WorkQueue } from '../src/runtime/work-queue.js'
 import { resourceKey } from './negotiation/negotiator.js'
 import type { Surroundings } from './surroundings.js'
 
-export interface ReportSource {
+interface ReportSource {
   /** Undefined while there is nothing to say. `heardSince` is when the current run of heartbeats began. */
   report(heardSince: number): TargetReport | undefined
   /** The same array until the hub changes the target. */

@@ -8,7 +8,7 @@ import { Session } from './session.js'
 import { defaultTimings, type Timings } from './timings.js'
 import { TroubleLog } from './troubles.js'
 
-export interface SyncerOptions {
+interface SyncerOptions {
   hub: Connection
   cluster: Connection
   log: Logger
@@ -19,7 +19,7 @@ export interface SyncerOptions {
   timings?: Partial<Timings>
 }
 
-export interface Syncer {
+interface Syncer {
   vitals(): Vitals
   /** Cuts what is in flight. Whatever that leaves half done, the next start finishes. */
   stop(): Promise<void>

@@ -15,7 +15,7 @@ import type { Surroundings } from './surroundings.js'
 import type { Target } from './target.js'
 import { Tunnel } from './tunnel/tunnel.js'
 
-export interface WorkOptions {
+interface WorkOptions {
   negotiator: Negotiator
   ownNamespace: string | undefined
   /** Something that the target's report is made of may have changed. */

@@ -9,7 +9,7 @@ export const deliveryBodies = define(
   'Cluster',
   object('What Deliveries with this hash apply.', { spec: required(opaque<OrderBody>('The rendered object.')) }),
 )
-export type DeliveryBody = ObjectOf<typeof deliveryBodies>
+type DeliveryBody = ObjectOf<typeof deliveryBodies>
 
 export const clusterShapes = define(
   GROUP,
@@ -19,7 +19,7 @@ export const clusterShapes = define(
     spec: required(opaque<Shape>('The fields.')),
   }),
 )
-export type ClusterShape = ObjectOf<typeof clusterShapes>
+type ClusterShape = ObjectOf<typeof clusterShapes>
 
 export const stampCounters = define(
   GROUP,

@@ -26,7 +26,7 @@ export interface Owner extends GroupResource {
   name: string
 }
 
-export interface SecretReference {
+interface SecretReference {
   name: string
   namespace?: string
 }
@@ -52,7 +52,7 @@ export const pulledSecrets = define(
     spec: required(opaque<Pull>('The last details that the syncer sent, and any problem since.')),
   }),
 )
-export type PulledSecret = ObjectOf<typeof pulledSecrets>
+type PulledSecret = ObjectOf<typeof pulledSecrets>
 
 type Referring = Pick<KubeObject, 'spec' | 'metadata'>
 

@@ -21,7 +21,7 @@ export const POD_UID_HEADER = 'cellplane-pod-uid'
 /** With the debug containers that it adds, the syncer is not the manager of a copy. */
 export const DEBUG_MANAGER = `${GROUP}/debug`
 
-export interface PodRoute {
+interface PodRoute {
   methods: readonly string[]
   parameters: readonly string[]
   /** It needs an upgrade to WebSocket or SPDY. */

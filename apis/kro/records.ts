@@ -11,7 +11,7 @@ export const acceptedGraphs = define(
     spec: required(opaque<GraphDefinition>('The definition, with its author and without its status.')),
   }),
 )
-export type AcceptedGraph = ObjectOf<typeof acceptedGraphs>
+type AcceptedGraph = ObjectOf<typeof acceptedGraphs>
 
 export interface SecretAddress {
   namespace: string

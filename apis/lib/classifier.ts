@@ -3,7 +3,7 @@ import type { Definition, Field, ObjectOf, ValueOf } from '../define.js'
 import { GROUP } from '../cellplane/names.js'
 import { labelSelector } from '../fields.js'
 
-export const SVELTOS_GROUP = 'lib.projectsveltos.io'
+const SVELTOS_GROUP = 'lib.projectsveltos.io'
 
 /** Only the hub writes these, on a SyncTarget. */
 export const targetMarks = {

@@ -1,7 +1,7 @@
 /** One collection of the API, kept up to date by a list and a watch. */
 import type { KubeList, KubeObject, Status } from '../../apis/meta.js'
 
-export type Listed = Pick<KubeObject, 'metadata'>
+type Listed = Pick<KubeObject, 'metadata'>
 
 export interface Snapshot<T> {
   /** Stale: the items, if any, are the last that the hub sent. Refused: the hub answered, and there are none to show. */

@@ -7,7 +7,7 @@ import type { Tone } from '../parts.js'
 export type Phase = DeliveryStatus['phase']
 
 /** The most pressing first. */
-export const PHASES: Phase[] = ['Blocked', 'Failed', 'Pending', 'Deleting', 'Synced', 'Skipped']
+const PHASES: Phase[] = ['Blocked', 'Failed', 'Pending', 'Deleting', 'Synced', 'Skipped']
 
 export const TONES: Record<Phase, Tone> = {
   Blocked: 'bad',

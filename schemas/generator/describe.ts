@@ -3,7 +3,7 @@ import { printType, specialTypes, type Definition, type Field, type Release } fr
 import type { GoField, GoType, GoTypes } from './go-types.js'
 import { referenceOf, type Published, type PublishedSchema } from './published.js'
 
-export type Definitions = Map<string, Definition>
+type Definitions = Map<string, Definition>
 
 const MARKERS = { pointer: '*', slice: '[]', map: '{}' }
 const special = new Set<string>(Object.values(specialTypes))

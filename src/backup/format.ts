@@ -25,9 +25,9 @@ export interface SavedEntry {
 export class BadBackup extends Error {}
 
 export const damaged = (detail: string) => new BadBackup(`is damaged: ${detail}; use another backup`)
-export const notABackup = () => new BadBackup('is not a cellplane backup; `cellplane backup` writes one')
+const notABackup = () => new BadBackup('is not a cellplane backup; `cellplane backup` writes one')
 
-export const MAGIC = 'cellplane backup '
+const MAGIC = 'cellplane backup '
 const VERSION = 1
 const HASH_BYTES = 32
 /** Far more than a store holds under one key, so that only a corrupt length is refused. */

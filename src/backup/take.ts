@@ -5,7 +5,7 @@ import { encodeBackup, type SavedEntry } from './format.js'
 import type { BackupPage } from './pages.js'
 
 export type Progress = (done: number, total: number) => void
-export type FetchPage = (query: { revision?: number; after?: string }) => Promise<BackupPage>
+type FetchPage = (query: { revision?: number; after?: string }) => Promise<BackupPage>
 
 function explain(error: unknown): never {
   if (!hasCode(error, 410)) throw error

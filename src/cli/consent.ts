@@ -9,7 +9,7 @@ export interface ConsentFlags {
   dryRun?: boolean
 }
 
-export interface Proposal extends Pick<Result, 'value' | 'lines'> {
+interface Proposal extends Pick<Result, 'value' | 'lines'> {
   question: string
   /** Gives what is to be said after the list. */
   carryOut(): Promise<Pick<Result, 'lines' | 'failure'>>

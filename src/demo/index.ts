@@ -13,7 +13,7 @@ import { startSimulatedCluster } from './simulated/cluster.js'
 import { startSyncer } from './syncer-process.js'
 import { clientOf, readTarget, registerTargets, writeSyncerKubeconfig, type Cluster } from './targets.js'
 
-export interface DemoOptions {
+interface DemoOptions {
   hub: Omit<HubOptions, 'log'>
   /** Real ones. Unset: simulated ones. */
   clusters?: Cluster[]

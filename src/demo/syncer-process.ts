@@ -5,7 +5,7 @@ import { syncerProgram } from './package-files.js'
 
 const STOP_WITHIN_MS = 5000
 
-export interface SyncerProcess {
+interface SyncerProcess {
   /** Says how it ended. */
   ended: Promise<string>
   close(): Promise<void>

@@ -8,7 +8,7 @@ const SHAPES = ['Table', 'PartialObjectMetadata', 'PartialObjectMetadataList']
 const SHAPE_VERSIONS = ['meta.k8s.io/v1', 'meta.k8s.io/v1beta1']
 
 /** What an answer about objects can look like. */
-export interface Form {
+interface Form {
   isYaml: boolean
   /** Unset: the objects themselves. */
   shape?: { kind: string; apiVersion: string }

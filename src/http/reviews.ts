@@ -20,7 +20,7 @@ import type { ResourceCall } from './resource-routes.js'
 import { sendJson } from './responses.js'
 import type { ResourcePath } from './url.js'
 
-export interface Review<T extends KubeObject = KubeObject> extends Kind<T> {
+interface Review<T extends KubeObject = KubeObject> extends Kind<T> {
   /** What the answer has besides, or instead of, what was sent. */
   answer(review: T, asking: Asking): object | Promise<object>
 }

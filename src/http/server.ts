@@ -11,14 +11,14 @@ import { routeUpgrades } from '../runtime/upgrades.js'
 import type { Routes } from './exchange.js'
 import { requestHandler, type RequestOptions } from './requests.js'
 
-export interface HttpOptions extends RequestOptions {
+interface HttpOptions extends RequestOptions {
   listen: { host: string; port: number }
   identity: Identity
   /** Signs clients' certificates besides the server's own authority. PEM. */
   clientCa?: string
 }
 
-export interface HttpServer {
+interface HttpServer {
   port: number
   /** Until this is called, `/readyz` fails and other requests wait. */
   serve(routes: Routes): void

@@ -48,7 +48,7 @@ export interface Foundation extends Omit<ReturnType<typeof createGate>, 'store' 
   peerUrl?: string
 }
 
-export interface ApiServerOptions extends ServerOptions {
+interface ApiServerOptions extends ServerOptions {
   release: Release
   kinds: readonly Kind[]
   controllers?: readonly Controller[]

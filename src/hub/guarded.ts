@@ -28,7 +28,7 @@ export interface GuardOptions extends Lifetimes {
 const SENSITIVE = [{ group: '', plural: 'secrets' }, deliveryBodies, overrides, pulledSecrets]
 
 /** What is no object is the hub's own, such as its keys. */
-export function isSensitive(key: string): boolean {
+function isSensitive(key: string): boolean {
   const parsed = parseKey(key)
   return !parsed || SENSITIVE.some(({ group, plural }) => parsed.resource === plural && parsed.group === group)
 }

@@ -21,7 +21,7 @@ export interface HubOptions extends ServerOptions {
   allowedClusterHosts?: readonly string[]
 }
 
-export type Hub = ApiServer
+type Hub = ApiServer
 
 const DEFAULT_TIMERS: SyncerTimers = { heartbeatMs: 10_000, silenceMs: 40_000 }
 

@@ -12,7 +12,7 @@ import { patch } from './patching.js'
 import { readStored, type ObjectRequest, type Registry } from './registry.js'
 
 /** An object of a workspace. The namespace counts only for a namespaced kind. */
-export interface Named {
+interface Named {
   namespace?: string
   name: string
 }

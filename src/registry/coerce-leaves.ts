@@ -7,7 +7,7 @@ import { canonicalQuantity } from '../runtime/quantity.js'
 /** Makes the error for a value that is not of the field's type, or of the type named. */
 export type Mismatch = (found: string, goType?: string) => Error
 
-export interface Leaf {
+interface Leaf {
   /** What an unset or null value reads as. Undefined: Go writes null, which we leave out. */
   zero?: unknown
   read(value: unknown, mismatch: Mismatch): unknown

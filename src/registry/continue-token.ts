@@ -2,7 +2,7 @@ import { errors } from '../runtime/errors.js'
 import { isObject } from '../runtime/json.js'
 
 /** Where a paged list goes on. */
-export interface Continuation {
+interface Continuation {
   /** The last key given, without the list's prefix, so that no token leads outside the list that it is sent to. */
   after: string
   /** Unset: the newest, for a list whose snapshot has expired. */

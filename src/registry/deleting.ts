@@ -25,7 +25,7 @@ export interface DeleteOptions {
   warn?: (warning: string) => void
 }
 
-export interface Deletion {
+interface Deletion {
   stored: Stored
   /** False while a finalizer holds the object. */
   gone: boolean
@@ -34,7 +34,7 @@ export interface Deletion {
 /** The finalizers by which the garbage collector learns what to do with an object's dependents. */
 export const POLICY_FINALIZERS = { Foreground: 'foregroundDeletion', Orphan: 'orphan', Background: undefined }
 
-export function checkPreconditions({ api, name }: ObjectRequest, object: KubeObject, wanted: Preconditions = {}): void {
+function checkPreconditions({ api, name }: ObjectRequest, object: KubeObject, wanted: Preconditions = {}): void {
   const { uid, resourceVersion } = object.metadata
   const failed = (why: string) => errors.conflict({ group: api.group, resource: api.kind.kind, name }, why)
   if (wanted.uid && wanted.uid !== uid) {

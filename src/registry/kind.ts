@@ -92,7 +92,7 @@ export interface Kind<T extends KubeObject = KubeObject> extends Presentation<T>
 }
 
 /** How a kind appears to clients. A version may override any of it, and then sees objects in that version. */
-export interface Presentation<T extends KubeObject> {
+interface Presentation<T extends KubeObject> {
   /** The columns after Name, or all of them if one has the format `name`. Default: Age alone. */
   columns?: readonly Column<T>[]
   /** Field selectors beyond `metadata.name` and `metadata.namespace`. */

@@ -9,7 +9,7 @@ import { applySchemaDefaults, pruneUnknown } from './structural/index.js'
  * A stored value is two lines of JSON: a Header, and the object with `metadata` first and without `apiVersion`, `kind`
  * or `resourceVersion`. So labels can be matched, and answers assembled, without parsing the object.
  */
-export interface Header {
+interface Header {
   apiVersion: string
   labels?: Labels
   deleting?: true

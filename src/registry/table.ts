@@ -5,7 +5,7 @@ import type { Column } from './kind.js'
 
 const nameColumn = column<KubeObject>('Name', (object) => object.metadata.name, { format: 'name' })
 
-export interface TableLayout {
+interface TableLayout {
   columnDefinitions: object[]
   /** Takes an object in the storage version. */
   cellsOf(object: KubeObject, now: number): unknown[]

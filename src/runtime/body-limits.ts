@@ -10,7 +10,7 @@ export const MOST_DUPLICATES = 100
 
 export const tooDeep = () => errors.badRequest(`nesting exceeds the limit of ${limits.nestingLevels} levels`)
 
-export function numberTooLarge(literal: string) {
+function numberTooLarge(literal: string) {
   const shown = literal.length > 40 ? `${literal.slice(0, 40)}...` : literal
   return errors.badRequest(`the number ${shown} is beyond the limit of ±2^53; write it as a string`)
 }

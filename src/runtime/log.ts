@@ -53,7 +53,7 @@ const FORMATS = {
   },
 }
 
-export interface LogOptions {
+interface LogOptions {
   level?: LogLevel
   format?: keyof typeof FORMATS
 }

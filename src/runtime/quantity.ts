@@ -3,7 +3,7 @@ import { limits } from './limits.js'
 import { memoize } from './memoize.js'
 
 /** An exact amount, such as `500m` or `2Gi`. Like Kubernetes, it rounds anything finer than a billionth up. */
-export interface Quantity {
+interface Quantity {
   nanos: bigint
   /** The family of suffixes that it was written with, and will be written with again. */
   format: 'decimal' | 'binary' | 'exponent'
@@ -67,7 +67,7 @@ function keepsSpelling({ digits, tens, kibis, format }: Notation): boolean {
   return digits.length <= 18 && tens >= -9 && tens % 3 === 0 && !digits.endsWith('000') && !digits.startsWith('0')
 }
 
-export function formatQuantity({ nanos, format }: Quantity): string {
+function formatQuantity({ nanos, format }: Quantity): string {
   if (nanos === 0n) return '0'
   if (format === 'binary' && nanos % UNIT === 0n && (nanos < 0n ? -nanos : nanos) >= 1024n * UNIT) {
     let amount = nanos / UNIT

@@ -14,7 +14,7 @@ import { errorOfAnswer, hasCode, type Connection } from './client.js'
 import { connectThrough } from './proxy/connect.js'
 import { splice, switchProtocols, takeSocket } from './upgrades.js'
 
-export interface Question {
+interface Question {
   method: string
   /** With the query. */
   path: string

@@ -95,7 +95,7 @@ function installationName({ metadata: { name, uid = '' } }: SyncTarget): string 
   return `${NAME}-${name.replaceAll('.', '-')}`.slice(0, LONGEST_NAMESPACE - suffix.length) + suffix
 }
 
-export interface ManifestInput {
+interface ManifestInput {
   /** With the hub's offers in its status. */
   target: SyncTarget
   hubKubeconfigText: string

@@ -1,6 +1,6 @@
 /** Constraints on semantic versions. A part that a constraint leaves out, or writes as `x` or `*`, may be anything. */
 
-export interface Version {
+interface Version {
   /** Major, minor and patch, as far as they are given. */
   release: number[]
   preRelease?: string

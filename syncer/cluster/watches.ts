@@ -12,7 +12,7 @@ import { collectionPath, NAMESPACES, type Address } from './cluster.js'
 import { summarize, type Copy } from './copy.js'
 import { TARGET_KEY_LABEL } from './marks.js'
 
-export interface WatchListener {
+interface WatchListener {
   copyChanged(resource: GroupResource, copy: Copy): void
   /** With its last state. It has been deleted, or has lost its label. */
   copyLeft(resource: GroupResource, copy: Copy): void
@@ -38,7 +38,7 @@ export interface Located {
   copy: Copy
 }
 
-export const NAMESPACE_RESOURCE: GroupResource = { group: '', resource: 'namespaces' }
+const NAMESPACE_RESOURCE: GroupResource = { group: '', resource: 'namespaces' }
 
 const keyOf = (namespace: string | undefined, name: string) => `${namespace ?? ''}/${name}`
 

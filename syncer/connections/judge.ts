@@ -5,9 +5,9 @@ import { FIELD_MANAGER } from '../cluster/ownership.js'
 
 const TOKEN_TYPE = 'kubernetes.io/service-account-token'
 
-export type Secret = KubeObject & Details
+type Secret = KubeObject & Details
 
-export interface Circumstances {
+interface Circumstances {
   /** The copy whose reference names the Secret. */
   owner: ObjectMeta
   /** Someone else made the namespace, and may keep Secrets of their own in it. */

@@ -53,7 +53,7 @@ function vanishedFrom(sent: unknown, reply: unknown, shape: Shape | undefined, s
   )
 }
 
-export interface Comparison {
+interface Comparison {
   /** The outermost fields that vanished with a meaning. */
   lost: Steps[]
   /** Fields that held 0 or false and vanished: a server may leave those out, or may not know the field. */

@@ -10,7 +10,7 @@ import { kindKey } from '../negotiation/openapi.js'
 import { compare, patternOf, patternsIn } from './loss.js'
 import { at, put, undeclaredFields, type Steps } from './paths.js'
 
-export interface Candidate {
+interface Candidate {
   address: Address
   object: KubeObject
   /** The cluster's. */
@@ -18,7 +18,7 @@ export interface Candidate {
   defaulted: readonly string[]
 }
 
-export interface Finding {
+interface Finding {
   /** Without the fields that the cluster would refuse or lose. */
   object: KubeObject
   lostFields: string[]

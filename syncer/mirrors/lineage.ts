@@ -79,7 +79,7 @@ export const rootOf = (order: HeldOrder | undefined): string | undefined =>
     ? order.status.copy?.uid
     : undefined
 
-export interface LineageListener {
+interface LineageListener {
   /** It has come, changed or gone, or whom it belongs to may have changed. */
   changed(sighting: Sighting): void
   listed(): void

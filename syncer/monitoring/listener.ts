@@ -7,7 +7,7 @@ import type { Logger } from '../../src/runtime/log.js'
 import type { Reading } from '../../src/runtime/metrics/metric.js'
 import { scrape } from '../../src/runtime/metrics/scrape.js'
 
-export interface Monitored {
+interface Monitored {
   /** Ready means that all of them hold. */
   checks(): Record<string, boolean>
   readings(): Reading[]

@@ -4,7 +4,7 @@ import type { SyncedResource } from '../../apis/workload/sync-target.js'
 import { incompatibility } from '../../schemas/shape.js'
 import { lookUp, servedVersions, type Discovery, type Endpoint } from './discovery.js'
 
-export type Offer = Pick<SyncedResource, 'group' | 'resource' | 'versions'>
+type Offer = Pick<SyncedResource, 'group' | 'resource' | 'versions'>
 
 export interface Agreement {
   answer: Negotiated
@@ -13,7 +13,7 @@ export interface Agreement {
 }
 
 /** Each gives undefined for a shape that could not be read. */
-export interface Shapes {
+interface Shapes {
   hub(version: string): Shape | 'absent' | undefined
   cluster(endpoint: Endpoint): Shape | undefined
 }

@@ -13,7 +13,7 @@ interface Definition extends Schema {
 }
 
 /** OpenAPI v2 has `definitions`, and v3 `components`. */
-export interface OpenApiDocument {
+interface OpenApiDocument {
   definitions?: Record<string, Definition>
   components?: { schemas?: Record<string, Definition> }
 }

@@ -13,7 +13,7 @@ import { namespaceSlot, type OrderBook } from '../orders/book.js'
 import type { Self } from '../orders/standing.js'
 import { isOpenTo, readCall, refusal, type PodCall } from './admit.js'
 
-export interface Gateway {
+interface Gateway {
   cluster: Cluster
   book: OrderBook
   self: Self

@@ -18,7 +18,7 @@ import type { Policies } from './policies.js'
 import { describeMissingRole, type Grant } from './policy.js'
 import { ruleAllows } from './rules.js'
 
-export interface Decision {
+interface Decision {
   allowed: boolean
   /** What allows it, unless the user is an admin by birth. */
   grant?: Grant

@@ -12,7 +12,7 @@ export interface Grant {
   rules?: readonly Rule[]
 }
 
-export interface Named {
+interface Named {
   name: string
   groups: readonly string[]
 }

@@ -2,13 +2,13 @@
 import type { Argument, Command, Option } from 'commander'
 import { takesValue } from '../../runtime/command-line/environment.js'
 
-export interface Candidate {
+interface Candidate {
   word: string
   description?: string
 }
 
 /** With `files`, the shell knows better. */
-export type Completion = Candidate[] | 'files'
+type Completion = Candidate[] | 'files'
 
 function valuesOf(input: Option | Argument | undefined): Completion {
   if (input?.argChoices) return input.argChoices.map((word) => ({ word }))

@@ -6,7 +6,7 @@ import { getOwn, isObject, valueAt, type JsonObject } from '../../runtime/json.j
 import { readYamlDocuments, yamlText } from '../../runtime/yaml.js'
 import type { Terminal } from '../terminal.js'
 
-export interface Manifest {
+interface Manifest {
   /** Such as `app.yaml, document 2, item 1`. Empty documents are not counted. */
   source: string
   object: JsonObject

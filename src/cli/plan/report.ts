@@ -2,7 +2,7 @@
 import type { ObjectPlan, TargetPlan } from '../../../apis/cellplane/plan.js'
 import { counted, headedTable, indent, objectLabel, someOf } from '../output.js'
 
-export type SourcedPlan = ObjectPlan & { source: string }
+type SourcedPlan = ObjectPlan & { source: string }
 
 const HEADING = ['TARGET', 'OUTCOME', 'VERSION', 'NAMESPACE', 'REPLICAS', 'OVERRIDES', 'NOTE']
 

@@ -9,7 +9,7 @@ import { getOwn, valueAt } from '../../runtime/json.js'
 export const CONTROLLER_NAME = 'classifiers'
 const MANAGER = `cellplane-${CONTROLLER_NAME}`
 
-export const FIELDS = ['labels', 'cells'] as const
+const FIELDS = ['labels', 'cells'] as const
 export type Field = (typeof FIELDS)[number]
 
 export interface Claim {

@@ -16,7 +16,7 @@ import { canonicalAddress, ensureConnectionsNamespace, marks, putSecret, removeS
 import { COPY_LABEL, isCopyOf, planConnection, type Facts, type Holding, type Plan } from './plan.js'
 
 /** With its kind, if it exists. */
-export interface Subject {
+interface Subject {
   cluster: string
   owner: Owner
   found?: { kind: Kind; object: KubeObject }

@@ -36,7 +36,7 @@ export async function kindOfDefinition(id: string, read: () => ApiDefinition): P
   return recent.add(id, kind, JSON.stringify(definition).length)
 }
 
-export const definitionAddress = (id: string): Address => ({ cluster: ROOT, namespace: '', name: id })
+const definitionAddress = (id: string): Address => ({ cluster: ROOT, namespace: '', name: id })
 
 /** The kinds that a workspace has through bindings and imports. */
 export class BoundKinds implements KindSource {

@@ -8,8 +8,6 @@ import type { LocalClient } from '../../registry/local-client.js'
 import type { ControllerContext } from '../controller.js'
 import { supportedExports } from './supported.js'
 
-export { identityHashOf } from '../../registry/kinds/exports/identity.js'
-
 /** The built-in kinds of the `kubernetes` export, and those that the workspace has bound or imported. */
 export async function syncableKindsIn(client: LocalClient, cluster: string): Promise<Kind[]> {
   return (await client.registry.catalog.kindsIn(cluster)).filter((kind) => kind.sync)

@@ -4,7 +4,7 @@ import { POLICY_FINALIZERS, type DeleteOptions } from '../../registry/deleting.j
 /** An owner is `waiting` while it is deleted in the foreground, and `present` unless it is known not to be. */
 export type OwnerState = 'present' | 'waiting' | 'absent'
 
-export type Plan =
+type Plan =
   | { action: 'keep' }
   | { action: 'disown'; owners: string[] }
   | { action: 'delete'; policy: DeleteOptions['propagationPolicy'] }

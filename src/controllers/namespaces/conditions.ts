@@ -1,7 +1,7 @@
 import { qualified, type Condition } from '../../../apis/meta.js'
 import { condition } from '../../runtime/conditions.js'
 
-export interface Remnant {
+interface Remnant {
   group: string
   resource: string
   finalizers: readonly string[]

@@ -5,7 +5,7 @@ import type { DaemonSet, Deployment, Job, Pod, StatefulSet } from '../../registr
 
 type Claim = BuiltIn<V1PersistentVolumeClaim>
 
-export interface Simulation<T extends KubeObject = KubeObject> {
+interface Simulation<T extends KubeObject = KubeObject> {
   group: string
   plural: string
   statusOf(object: T): T['status']

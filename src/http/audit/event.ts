@@ -15,7 +15,7 @@ export interface Findings {
   failure?: ApiError
 }
 
-export interface Arrival {
+interface Arrival {
   auditID: string
   method: string
   url: string

@@ -6,7 +6,7 @@ import { pathOf, servedVersions, type ServedVersion } from '../served-resources.
 import { Definitions } from './definitions.js'
 import { pathsOf } from './paths.js'
 
-export interface OpenApiDocument {
+interface OpenApiDocument {
   contentType: string
   body: Buffer
   /** In quotes, as the header has it. */

@@ -21,7 +21,7 @@ import { serveDescription } from '../workspace-routes.js'
 import { Reach, topicOf, type Provider } from './reach.js'
 import { watchWhileUnchanged } from './watches.js'
 
-export interface ProviderOptions {
+interface ProviderOptions {
   registry: Registry
   consumers: Consumers
   /** The kinds that an export offers at this moment. */

@@ -15,7 +15,7 @@ import { prune } from './prune.js'
 import { changesBetween, fitToSchemas, ownable, release, type ChangesIn } from './transfer.js'
 import { ownersAfterUpdate } from './update.js'
 
-export interface ApplyContext extends FieldContext {
+interface ApplyContext extends FieldContext {
   force: boolean
 }
 

@@ -5,7 +5,7 @@ import type { FieldContext } from './context.js'
 import { difference, intersection, isEmpty, setOfPath } from './field-set.js'
 import { BEFORE_FIRST_APPLY, decodeOwners, encodeOwners, ownerId, type Owner } from './owners.js'
 
-export interface ScaleContext extends FieldContext {
+interface ScaleContext extends FieldContext {
   /** Set if the request is a server-side apply. */
   apply?: { force: boolean }
 }

@@ -2,7 +2,7 @@ import type { Schema } from '../../../schemas/schema.js'
 import { getOwn } from '../../runtime/json.js'
 import { memberSchema } from './schema.js'
 
-export interface FieldPath {
+interface FieldPath {
   keys: string[]
   /** As an error names it below its parent: `.limits[cpu]`. */
   suffix: string

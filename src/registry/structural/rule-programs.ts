@@ -3,7 +3,7 @@ import { CelError, celTypeOf, compileCel, optionalOf, type Program, type Type } 
 import { isResourceMetadata } from './schema.js'
 
 /** A rule of `x-kubernetes-validations`. In place of an expression that does not compile stands the reason. */
-export interface CompiledRule {
+interface CompiledRule {
   rule: ValidationRule
   test: Program | string
   message?: Program | string

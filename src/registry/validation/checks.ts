@@ -52,7 +52,7 @@ export const protocols = ['SCTP', 'TCP', 'UDP']
 /** An unset port counts as 0, and fails. */
 export const portNumber = (port: number | undefined, path: string): FieldError[] => between(port ?? 0, path, 1, 65535)
 
-export function portNameProblems(name: string): string[] {
+function portNameProblems(name: string): string[] {
   const problems: string[] = []
   if (Buffer.byteLength(name) > 15) problems.push('must be no more than 15 characters')
   if (!/^[-a-z0-9]+$/.test(name))

@@ -22,7 +22,7 @@ import {
 
 export { hostsOf } from './hosts.js'
 
-export interface Confinement extends Tenancy {
+interface Confinement extends Tenancy {
   /** The id of another workspace that holds this host on the target, or a wildcard that overlaps it. */
   hostHolder(this: void, host: string): string | undefined
 }

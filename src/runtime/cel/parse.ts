@@ -6,7 +6,7 @@ const parser = new Environment({ enableOptionalTypes: true, limits: { maxAstNode
 
 const TOKEN = /\/\/.*|"""[^]*?"""|'''[^]*?'''|"(?:\\.|[^"\\\n])*"?|'(?:\\.|[^'\\\n])*'?|\w+|\S/g
 
-export interface Parsed {
+interface Parsed {
   root: ASTNode
   /** Where the list items and map keys start that are marked with `?`. */
   optionalEntries: ReadonlySet<number>

@@ -7,7 +7,7 @@ import { library } from './library/index.js'
 import { PRELUDE } from './prelude.js'
 import { Stack, type LuaModule } from './stack.js'
 
-export interface Call {
+interface Call {
   source: string
   /** The argument of the script's `evaluate`, which is also set as this global. */
   input: unknown

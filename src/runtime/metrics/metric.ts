@@ -26,7 +26,7 @@ export const samplesBy = (label: string, counts: Iterable<[string, number]>): Sa
   [...counts].map(([key, value]) => ({ labels: { [label]: key }, value }))
 
 /** In seconds. Each of these is a bucket of kube-apiserver's too. */
-export const REQUEST_BUCKETS = [0.005, 0.025, 0.05, 0.1, 0.2, 0.4, 1, 2, 5, 10, 30, 60]
+const REQUEST_BUCKETS = [0.005, 0.025, 0.05, 0.1, 0.2, 0.4, 1, 2, 5, 10, 30, 60]
 
 export class Histogram {
   readonly #counts: Float64Array

@@ -4,7 +4,7 @@ import { StaleRevision, type Store } from '../store.js'
 import { sealerOf, type Keyring } from './keyring.js'
 import { SealedStore } from './sealed-store.js'
 
-export interface Encryption {
+interface Encryption {
   keyring?: Keyring
   isSensitive(this: void, key: string): boolean
   log: Logger
@@ -36,7 +36,7 @@ async function rewrite(store: Store, keyring: Keyring, isSensitive: Encryption['
   return count
 }
 
-export interface Sealing {
+interface Sealing {
   /** Gives this store, or a view of it, as the hub should use it. */
   seal(this: void, store: Store): Store
   /** Of the record that `seal` agrees with. 0: there is none. */

@@ -10,7 +10,7 @@ const ANSWER_MS = 2500
 const CUT_OFF_MS = 2 * LEASE_SECONDS * 1000
 const RESIGN_MS = 1000
 
-export interface Candidate {
+interface Candidate {
   /** Stored in the leader's key, for people to read. */
   name: string
   /** Called with the fence for a leader's writes when a term begins, and without when it ends. */

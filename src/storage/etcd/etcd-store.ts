@@ -8,7 +8,7 @@ import type { Replica } from './replica.js'
 import { RangeChanged, type Sharing } from './shared.js'
 import type { Condition, Write } from './writer.js'
 
-export interface ViewOptions {
+interface ViewOptions {
   /** Reads show what this replica has published, without asking etcd whether there is more. */
   isLocal?: boolean
   /** Must hold for each write. */

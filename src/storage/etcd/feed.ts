@@ -10,7 +10,7 @@ import { type Event, methods, type Watched } from './messages.js'
 const PROMPT_MS = 2500
 const CATCH_UP_MS = 10_000
 
-export interface FeedListener {
+interface FeedListener {
   /** Called before watchers hear of it. */
   changed(change: Change, writeId: string): void
   leaderChanged(): void

@@ -19,7 +19,7 @@ export interface StoreRecord {
 }
 
 /** One transaction of the store. Without a change, etcd has lost part of it to a compaction. */
-export interface Commit {
+interface Commit {
   id: string
   revision: number
   change?: Change

@@ -76,7 +76,7 @@ export interface Txn {
   failure?: Operation[]
 }
 
-export interface Transacted {
+interface Transacted {
   header: { revision: number }
   succeeded: boolean
   outcomes: { range?: Ranged }[]

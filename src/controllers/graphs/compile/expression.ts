@@ -48,7 +48,7 @@ function closingBrace(text: string, from: number): number {
 const MOST_UNCLOSED = 16
 
 /** Plain text and the sources of expressions take turns, with plain text at both ends. */
-export function splitText(text: string): string[] {
+function splitText(text: string): string[] {
   const parts: string[] = []
   let [plainFrom, unclosed] = [0, 0]
   for (let start = text.indexOf('${'); start >= 0 && unclosed < MOST_UNCLOSED;) {
@@ -66,7 +66,7 @@ export const hasExpression = (text: string): boolean => splitText(text).length >
 const isStandalone = (parts: string[]) => parts.length === 3 && !parts[0] && !parts[2]
 
 /** An empty optional is null. */
-export const contentOf = (value: Value): Value => (isOptional(value) ? (value.value ?? null) : value)
+const contentOf = (value: Value): Value => (isOptional(value) ? (value.value ?? null) : value)
 
 async function compileSource(source: string, path: string, setting: Setting): Promise<Expression> {
   const { variables, dialect = 'plain', faults, meter } = setting

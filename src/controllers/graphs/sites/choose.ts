@@ -14,7 +14,7 @@ import { policyOf, Pools, selects } from '../../scheduling/policies.js'
 import { Pending } from '../faults.js'
 import type { Workplace } from './site.js'
 
-export interface Choosable {
+interface Choosable {
   target: SyncTarget
   /** All those of its workspace. */
   locations: readonly Location[]
@@ -49,7 +49,7 @@ function isMeant({ syncTarget, location, cells = {} }: Target, { target, locatio
   return Object.entries(cells).every(([type, id]) => getOwn(target.spec.cells, type) === id)
 }
 
-export interface Preferences {
+interface Preferences {
   /** It stays for as long as it is meant, because it may hold data. */
   previous?: string
   /** The kinds of the graph. */

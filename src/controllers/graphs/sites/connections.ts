@@ -13,7 +13,7 @@ export interface Connection {
   applied: Map<string, string>
 }
 
-export interface Collection {
+interface Collection {
   path: string
   query: Record<string, string | undefined>
 }

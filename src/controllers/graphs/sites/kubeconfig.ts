@@ -6,7 +6,7 @@ import { FILE_FIELDS } from '../../../runtime/kubeconfig-files.js'
 import { parseYamlDocuments } from '../../../runtime/yaml.js'
 import { GraphError } from '../faults.js'
 
-export interface Access {
+interface Access {
   server: string
   credentials: Credentials
 }

@@ -9,7 +9,7 @@ import { collect, each, oneOf, repeats, requiredOneOf } from '../../validation/c
 import { problemsAt, validateLabelSelector } from '../../validation/metadata.js'
 import { admissionKind, defaultMatchResources, validateMatchResources } from './matching.js'
 
-export type AdmissionPolicyBinding = BuiltIn<V1ValidatingAdmissionPolicyBinding>
+type AdmissionPolicyBinding = BuiltIn<V1ValidatingAdmissionPolicyBinding>
 
 const DENY_AND_WARN =
   'must not contain both Deny and Warn (repeating the same validation failure information in the API response and headers serves no purpose)'

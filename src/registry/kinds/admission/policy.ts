@@ -22,7 +22,7 @@ import {
   validateMatchResources,
 } from './matching.js'
 
-export type AdmissionPolicy = BuiltIn<V1ValidatingAdmissionPolicy>
+type AdmissionPolicy = BuiltIn<V1ValidatingAdmissionPolicy>
 
 const RESERVED =
   'true|false|null|in|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while'

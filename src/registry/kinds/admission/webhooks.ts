@@ -20,7 +20,7 @@ import {
 } from './matching.js'
 
 /** Validating webhooks have the same fields, but for `reinvocationPolicy`. */
-export type WebhookConfiguration = BuiltIn<V1MutatingWebhookConfiguration>
+type WebhookConfiguration = BuiltIn<V1MutatingWebhookConfiguration>
 
 function defaultWebhook(webhook: V1MutatingWebhook): void {
   webhook.failurePolicy ??= 'Fail'

@@ -1,10 +1,3 @@
 export { crdKind } from './crd.js'
 export { kindOfCrd } from './custom-kind.js'
-export {
-  CLEANUP_FINALIZER,
-  type Crd,
-  type CrdNames,
-  type CrdSpec,
-  type CrdStatus,
-  type CrdVersion,
-} from './definition.js'
+export { CLEANUP_FINALIZER, type Crd, type CrdNames, type CrdSpec, type CrdVersion } from './definition.js'

@@ -11,8 +11,6 @@ import { v1Conversion, v2beta1Conversion, v2beta2Conversion } from './conversion
 import { type Autoscaler, cpuMetric, inOrderOf, type Metric, type MetricStatus, sourceFieldOf } from './metrics.js'
 import { validateAutoscaler } from './validation.js'
 
-export type { Autoscaler }
-
 const KIND = 'HorizontalPodAutoscaler'
 
 function withDefaults(rules: V2HPAScalingRules | undefined, defaults: V2HPAScalingRules): V2HPAScalingRules {

@@ -6,7 +6,7 @@ import { ageColumn, column } from '../../columns.js'
 import type { Kind } from '../../kind.js'
 import { collect, nonNegative } from '../../validation/checks.js'
 
-export type Lease = BuiltIn<V1Lease>
+type Lease = BuiltIn<V1Lease>
 
 /** Coordinated leader election is behind a feature gate that is off. */
 function dropGatedFields({ spec }: Lease): void {

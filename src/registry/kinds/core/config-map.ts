@@ -8,7 +8,7 @@ import type { Kind } from '../../kind.js'
 import { collect } from '../../validation/checks.js'
 import { sizeOf, validateFrozen, validateKey } from './config-data.js'
 
-export type ConfigMap = BuiltIn<V1ConfigMap>
+type ConfigMap = BuiltIn<V1ConfigMap>
 
 function validate(configMap: ConfigMap, old?: ConfigMap): FieldError[] {
   const { data = {}, binaryData = {} } = configMap

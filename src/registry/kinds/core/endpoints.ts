@@ -11,7 +11,7 @@ import { abridged } from '../cells.js'
 import { addressWarnings, validateReachableAddress } from '../networking/addresses.js'
 import { validateAppProtocol } from './service-validation.js'
 
-export type Endpoints = BuiltIn<V1Endpoints>
+type Endpoints = BuiltIn<V1Endpoints>
 
 const ADDRESS_LISTS = ['addresses', 'notReadyAddresses'] as const
 const SHOWN = 3

@@ -11,7 +11,7 @@ import { problemsAt } from '../../validation/metadata.js'
 import { createdAtColumn } from '../cells.js'
 import { containerResourceProblems, isExtendedResource, resourceNameProblems } from './resource-list.js'
 
-export type LimitRange = BuiltIn<V1LimitRange>
+type LimitRange = BuiltIn<V1LimitRange>
 type Limit = Wire<V1LimitRangeItem>
 type Bound = Exclude<keyof Limit, 'type'>
 

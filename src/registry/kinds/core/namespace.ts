@@ -8,7 +8,7 @@ import type { Kind } from '../../kind.js'
 import { collect } from '../../validation/checks.js'
 import { problemsAt } from '../../validation/metadata.js'
 
-export type Namespace = BuiltIn<V1Namespace>
+type Namespace = BuiltIn<V1Namespace>
 
 const IMMORTAL = ['default', 'kube-system', 'kube-public']
 const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion']

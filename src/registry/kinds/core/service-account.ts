@@ -5,7 +5,7 @@ import { ageColumn, column } from '../../columns.js'
 import type { Kind } from '../../kind.js'
 import { collect } from '../../validation/checks.js'
 
-export type ServiceAccount = BuiltIn<V1ServiceAccount>
+type ServiceAccount = BuiltIn<V1ServiceAccount>
 
 const ENFORCE_MOUNTABLE = 'kubernetes.io/enforce-mountable-secrets'
 

@@ -22,7 +22,7 @@ import { validateAppProtocol } from '../core/service-validation.js'
 import { validateDomain } from '../domain-names.js'
 import { addressWarnings, canonicalAddress, validateReachableAddress } from '../networking/addresses.js'
 
-export type EndpointSlice = BuiltIn<V1EndpointSlice>
+type EndpointSlice = BuiltIn<V1EndpointSlice>
 
 /** Checks each item, unless there are too many of them. */
 function eachOfAtMost<T>(most: number, ...[items = [], path, check]: Parameters<typeof each<T>>): FieldError[] {

@@ -18,7 +18,7 @@ const VERBS = ['*', 'create', 'delete', 'deletecollection', 'get', 'list', 'patc
 type Selector = NonNullable<Claim['defaultSelector']>
 
 /** A claim of either version, or the part of one that an apply configuration has. */
-export interface AnyClaim extends Partial<Claim> {
+interface AnyClaim extends Partial<Claim> {
   selector?: Selector
   state?: string
   all?: boolean

@@ -4,7 +4,7 @@ import { collect, ipAddress, ipFamilyOf } from '../../validation/checks.js'
 
 /** IP addresses and ranges, as the API's older fields accept them: with leading zeros, which earn a warning. */
 
-export interface Range {
+interface Range {
   /** The whole address in binary digits: 32 or 128 of them. */
   bits: string
   prefix: number

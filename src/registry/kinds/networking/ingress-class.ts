@@ -9,7 +9,7 @@ import { collect, oneOf, unchanged } from '../../validation/checks.js'
 import { problemsAt } from '../../validation/metadata.js'
 import { validateTypedReference } from './ingress-validation.js'
 
-export type IngressClass = BuiltIn<V1IngressClass>
+type IngressClass = BuiltIn<V1IngressClass>
 
 const URL_PATH = "[A-Za-z0-9/\\-._~%!$&'()*+,;=:]+"
 const urlPath = new RegExp(`^${URL_PATH}$`)

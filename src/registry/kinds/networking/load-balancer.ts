@@ -7,7 +7,7 @@ import { problemsAt } from '../../validation/metadata.js'
 
 /** The load balancer addresses in the status of a Service or an Ingress. */
 
-export type EntryPoint = Wire<V1LoadBalancerIngress>
+type EntryPoint = Wire<V1LoadBalancerIngress>
 
 interface Balanced {
   status?: { loadBalancer?: { ingress?: EntryPoint[] } }

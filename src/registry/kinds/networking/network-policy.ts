@@ -9,7 +9,7 @@ import { validateLabelSelector } from '../../validation/metadata.js'
 import { selectorCell } from '../cells.js'
 import { isStrictSubset, parseRange, rangeWarnings, validateRange } from './addresses.js'
 
-export type NetworkPolicy = BuiltIn<V1NetworkPolicy>
+type NetworkPolicy = BuiltIn<V1NetworkPolicy>
 
 interface Rule {
   ports: V1NetworkPolicyPort[]

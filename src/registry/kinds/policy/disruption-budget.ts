@@ -9,8 +9,6 @@ import { mergeConditions, observedGeneration, sumOf } from '../merge-status.js'
 import { validateConditions } from '../status-conditions.js'
 import { type DisruptionBudget, disruptionBudgetV1beta1, dropAbsentLabel } from './disruption-budget-v1beta1.js'
 
-export type { DisruptionBudget }
-
 const POLICY_PATH = 'spec.unhealthyPodEvictionPolicy'
 
 function validate({ spec = {} }: DisruptionBudget): FieldError[] {

@@ -6,7 +6,7 @@ import { ageColumn, column } from '../../columns.js'
 import type { Kind } from '../../kind.js'
 import { collect, requiredOneOf, unchanged } from '../../validation/checks.js'
 
-export type PriorityClass = BuiltIn<V1PriorityClass>
+type PriorityClass = BuiltIn<V1PriorityClass>
 
 const HIGHEST_USER_PRIORITY = 1_000_000_000
 const SYSTEM_PRIORITIES = new Map([

@@ -9,7 +9,7 @@ import type { Kind } from '../../kind.js'
 import { collect, each, oneOf, present, repeats, unchanged } from '../../validation/checks.js'
 import { problemsAt } from '../../validation/metadata.js'
 
-export type StorageClass = BuiltIn<V1StorageClass>
+type StorageClass = BuiltIn<V1StorageClass>
 
 const MOST_PARAMETERS = 512
 const MOST_PARAMETER_BYTES = 256 * 1024

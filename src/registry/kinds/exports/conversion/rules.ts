@@ -9,7 +9,7 @@ import { clone } from '../../../../runtime/json.js'
 import type { KindVersion } from '../../../kind.js'
 import { keysOf, schemaAt } from './paths.js'
 
-export interface RuleProblem {
+interface RuleProblem {
   part: keyof ConversionRule
   problem: string
 }

@@ -4,7 +4,7 @@ import { annotatedProfile } from './app-armor.js'
 import { located, locatedContainers, PROBES } from './walk.js'
 
 /** By dotted path, the value that means the same as leaving the field out. */
-export type NeutralValues = Record<string, unknown>
+type NeutralValues = Record<string, unknown>
 
 /** The paths, below `path`, of the fields that hold their neutral value. */
 export function holding(part: unknown, path: string, neutral: NeutralValues): string[] {
