@@ -121,6 +121,14 @@ export function splitApiVersion(apiVersion: string): { group: string; version: s
 /** `deployments.apps`, or plain `services` in the core group. */
 export const qualified = (name: string, group: string): string => (group ? `${name}.${group}` : name)
 
+export const controllerOf = ({ metadata }: KubeObject): OwnerReference | undefined =>
+  metadata.ownerReferences?.find(({ controller }) => controller)
+
+export const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration'
+
+/** The type of a Secret that holds a ServiceAccount's token. */
+export const TOKEN_TYPE = 'kubernetes.io/service-account-token'
+
 let latest = { second: NaN, text: '' }
 
 /** Kubernetes' timestamps have whole seconds, so most calls can reuse the text of the one before. */

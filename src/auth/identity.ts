@@ -1,7 +1,8 @@
 import { randomBytes } from 'node:crypto'
+import { untilCommitted } from '../registry/committing.js'
 import { jsonEqual } from '../runtime/json.js'
 import type { Logger } from '../runtime/log.js'
-import { StaleRevision, type Store } from '../storage/store.js'
+import type { Store } from '../storage/store.js'
 import {
   createAuthority,
   issueClientCertificate,
@@ -30,15 +31,8 @@ const newKey = () => randomBytes(32).toString('base64')
  * Makes what is missing, and renews a certificate that nears its end or does not cover `hosts`. Replicas have hosts of
  * their own, so each keeps the serving certificate that it is `using`, whichever was stored last.
  */
-export async function loadIdentity(store: Store, hosts: readonly string[], using?: KeyPair): Promise<Identity> {
-  for (;;) {
-    try {
-      return await completeIdentity(store, hosts, using)
-    } catch (error) {
-      if (!(error instanceof StaleRevision)) throw error
-    }
-  }
-}
+export const loadIdentity = (store: Store, hosts: readonly string[], using?: KeyPair): Promise<Identity> =>
+  untilCommitted(() => completeIdentity(store, hosts, using))
 
 async function completeIdentity(store: Store, hosts: readonly string[], using?: KeyPair): Promise<Identity> {
   const entry = await store.get(KEY)

@@ -2,7 +2,7 @@ import { appendFileSync } from 'node:fs'
 import { mkdir } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import type { SyncTarget } from '../../apis/workload/sync-target.js'
-import type { Release } from '../../schemas/index.js'
+import { releases } from '../../schemas/definitions.js'
 import { startHub, type HubOptions } from '../hub/index.js'
 import type { ApiClient } from '../runtime/client.js'
 import { createLogger } from '../runtime/log.js'
@@ -35,7 +35,6 @@ export interface Demo {
   close(): Promise<void>
 }
 
-const RELEASES: Release[] = ['1.20', '1.24', '1.34']
 const READY_WITHIN_MS = 120_000
 const SETTLED_WITHIN_MS = 60_000
 
@@ -107,7 +106,7 @@ class DemoRun {
 
   async #simulateClusters(): Promise<Cluster[]> {
     const clusters: Cluster[] = []
-    for (const release of RELEASES) {
+    for (const release of releases) {
       const name = `k8s-${release.replace('.', '-')}`
       const dataDir = join(this.#dataDir, 'clusters', name)
       const cluster = this.#keep(await startSimulatedCluster(release, dataDir, this.#logger(`cluster-${name}`)))

@@ -1,5 +1,5 @@
 /** Answers are assembled as JSON. These put them on the wire as they are, or as YAML. */
-import { clone, isObject } from '../runtime/json.js'
+import { clone, isObject, jsonAsYaml } from '../runtime/json.js'
 import type { Pieces } from './views.js'
 
 export interface AnswerFormat {
@@ -22,17 +22,12 @@ export const jsonFormat: AnswerFormat = {
 }
 
 const PLAIN_TEXT = /^(?!(y|n|yes|no|on|off|true|false|null|e\d+)$)[a-z][\w./-]*$/i
-const UNPRINTABLE_IN_YAML = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g
 /** Anything deeper stays on one line, or indentation could multiply an answer's size. */
 const WIDEST_INDENT = 32
 /** YAML wants a longer key marked with a question mark. */
 const LONGEST_PLAIN_KEY = 1000
 
-function inline(value: unknown): string {
-  if (typeof value === 'string' && PLAIN_TEXT.test(value)) return value
-  const escape = (found: string) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return JSON.stringify(value).replace(UNPRINTABLE_IN_YAML, escape)
-}
+const inline = (value: unknown): string => typeof value === 'string' && PLAIN_TEXT.test(value) ? value : jsonAsYaml(value)
 
 const isBlock = (value: unknown, indent: string) =>
   indent.length <= WIDEST_INDENT && typeof value === 'object' && value !== null && Object.keys(value).length > 0

@@ -5,17 +5,14 @@ import { apisOf, type Api } from '../registry/api.js'
 import type { Kind } from '../registry/kind.js'
 import type { Logger } from '../runtime/log.js'
 import { gauge, getOrAdd, RequestTally, type Labels, type Reading } from '../runtime/metrics/metric.js'
-import { isSet, parseResourcePath, splitWorkspace, verbOf, type ResourcePath } from './url.js'
-
-/** The client left before its answer. */
-const CLIENT_LEFT = 499
+import { finalCode } from './outcome.js'
+import { isPodStream, isSet, parseResourcePath, POD_STREAMS, splitWorkspace, verbOf, type ResourcePath } from './url.js'
 
 const METHODS = ['GET', 'POST', 'PUT', 'PATCH', 'DELETE']
 const VERBS = [...METHODS, 'LIST', 'WATCH', 'APPLY', 'CONNECT', 'other']
 const SCOPES = ['', 'resource', 'namespace', 'cluster']
 const LONG_RUNNING = ['WATCH', 'CONNECT']
 
-const POD_STREAMS = ['log', 'exec', 'attach', 'portforward']
 const PAGES = ['api', 'apis', 'openapi', 'metrics']
 const SERVICES = ['syncer', 'apiexport', 'backup']
 
@@ -41,7 +38,7 @@ function hasSubresource({ kind, hasStatus, scale }: Api, name: string): boolean 
 
 function verbLabel({ method = '', headers }: Arrival, path: ResourcePath | undefined, query: URLSearchParams): string {
   if (method === 'PATCH' && headers['content-type']?.includes('apply-patch')) return 'APPLY'
-  if (headers.upgrade || (path?.resource === 'pods' && POD_STREAMS.includes(path.subresource ?? ''))) return 'CONNECT'
+  if (headers.upgrade || isPodStream(path)) return 'CONNECT'
   if (method !== 'GET') return METHODS.includes(method) ? method : 'other'
   const verb = path ? verbOf(method, path, query) : isSet(query, 'watch') && 'watch'
   return verb === 'watch' ? 'WATCH' : verb === 'list' ? 'LIST' : 'GET'
@@ -76,7 +73,7 @@ export class RequestMeter {
     tally.open++
     response.on('close', () => {
       const ms = performance.now() - began
-      const code = response.headersSent ? response.statusCode : CLIENT_LEFT
+      const code = finalCode(response)
       tally.open--
       tally.count(code, ms / 1000)
       this.log.debug?.('request', { verb, path: `/${segments.join('/')}`, code, ms: Math.round(ms) })

@@ -51,6 +51,11 @@ export function parseResourcePath(parts: string[]): ResourcePath | undefined {
   return { group, version, resource, namespace, name: parts[at + 1] ?? '', subresource, isWatch }
 }
 
+export const POD_STREAMS = ['log', 'exec', 'attach', 'portforward']
+
+export const isPodStream = (path: ResourcePath | undefined): boolean =>
+  path?.resource === 'pods' && POD_STREAMS.includes(path.subresource ?? '')
+
 export function isSet(query: URLSearchParams, name: string): boolean {
   const value = query.get(name)
   return value !== null && value !== '0' && value.toLowerCase() !== 'false'

@@ -3,6 +3,7 @@ import type { Store } from '../storage/store.js'
 import { keyOf } from './keys.js'
 import { logicalClusterKind, workspaceKind } from './kinds/own/workspace.js'
 import { readStored } from './registry.js'
+import { untilChanged } from './until-changed.js'
 
 export const logicalClusterAddress = (cluster: string) => ({ cluster, namespace: '', name: LOGICAL_CLUSTER_NAME })
 
@@ -22,11 +23,5 @@ export async function resolveWorkspace(store: Store, pathOrId: string): Promise<
 }
 
 /** Settles when the workspace has been removed, or on abort. */
-export async function untilWorkspaceIsGone(store: Store, cluster: string, signal: AbortSignal): Promise<void> {
-  const key = keyOf(logicalClusterKind, logicalClusterAddress(cluster))
-  const revision = await store.revision()
-  if (!(await store.get(key))) return
-  for await (const changes of store.watch(key, revision, { signal })) {
-    if (changes.some(({ current }) => !current)) return
-  }
-}
+export const untilWorkspaceIsGone = (store: Store, cluster: string, signal: AbortSignal): Promise<void> =>
+  untilChanged(store, keyOf(logicalClusterKind, logicalClusterAddress(cluster)), (entry) => !entry, signal)

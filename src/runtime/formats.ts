@@ -1,3 +1,4 @@
+/** String formats as Kubernetes judges them, which is not as JSON Schema, and so ajv-formats, does. */
 import { isIPv4, isIPv6 } from 'node:net'
 
 type Check = (text: string) => boolean

@@ -45,3 +45,10 @@ export function canonicalJson(value: unknown): string {
 export function valueAt(root: unknown, keys: readonly string[]): unknown {
   return keys.reduce((value, key) => (isObject(value) ? getOwn(value, key) : undefined), root)
 }
+
+/** One UTF-16 unit as JSON and YAML spell it, such as `\u001b`. */
+export const unicodeEscape = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
+
+/** JSON that is YAML too, which does not allow every character that JSON leaves unescaped. */
+export const jsonAsYaml = (value: unknown): string =>
+  JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, unicodeEscape)

@@ -1,4 +1,6 @@
+/** The log. It is small so that every line passes `printable`, and a start loads no library for it. */
 import { messageOf } from './errors.js'
+import { unicodeEscape } from './json.js'
 
 export type LogFields = Record<string, string | number | boolean | Error | undefined>
 
@@ -13,9 +15,7 @@ export interface Logger {
 
 /** Escapes what a terminal would act on, so that users' text stays text. */
 export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (found) => {
-    return `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`
-  })
+  return text.replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, unicodeEscape)
 }
 
 export const LOG_LEVELS = ['debug', 'info', 'warn', 'error'] as const

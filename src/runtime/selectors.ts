@@ -39,6 +39,9 @@ export function formatSelector({ matchLabels = {}, matchExpressions = [] }: Labe
   return terms.map((term) => term.text).join(',')
 }
 
+/** The field selector for one name. */
+export const nameSelector = (name: string): string => `metadata.name=${name.replace(/[\\,=]/g, '\\$&')}`
+
 const TOKEN = /==|!=|[=!(),<>]|[^\s=!(),<>]+/g
 const OPERATORS: Record<string, string> = {
   in: 'In',

@@ -1,4 +1,7 @@
-/** Constraints on semantic versions. A part that a constraint leaves out, or writes as `x` or `*`, may be anything. */
+/**
+ * Constraints on semantic versions, in Sprig's grammar, whose `!=` and commas npm's semver does not read. A part that a
+ * constraint leaves out, or writes as `x` or `*`, may be anything.
+ */
 
 interface Version {
   /** Major, minor and patch, as far as they are given. */

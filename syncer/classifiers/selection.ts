@@ -5,7 +5,7 @@ import { messageOf } from '../../src/runtime/errors.js'
 import { Informer } from '../../src/runtime/informer.js'
 import { limits } from '../../src/runtime/limits.js'
 import { labelSelectorOf, scriptInput, TOO_MANY_BYTES } from '../../src/runtime/resource-selectors.js'
-import { formatSelector } from '../../src/runtime/selectors.js'
+import { formatSelector, nameSelector } from '../../src/runtime/selectors.js'
 import { collectionPath } from '../cluster/cluster.js'
 import type { Endpoint } from '../negotiation/discovery.js'
 import type { SideJobContext } from '../side-job.js'
@@ -16,7 +16,7 @@ const OVERFLOW_PAUSE_MS = 5 * 60_000
 export function termsOf(endpoint: Endpoint, selector: ResourceSelector, needsContent: boolean) {
   const query = {
     labelSelector: formatSelector(labelSelectorOf(selector)) || undefined,
-    fieldSelector: selector.name ? `metadata.name=${selector.name.replace(/[\\,=]/g, '\\$&')}` : undefined,
+    fieldSelector: selector.name ? nameSelector(selector.name) : undefined,
   }
   return { endpoint, path: collectionPath(endpoint, selector.namespace), query, needsContent }
 }

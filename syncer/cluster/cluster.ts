@@ -1,6 +1,7 @@
 import { splitApiVersion, type KubeObject } from '../../apis/meta.js'
 import { hasCode, type ApiClient } from '../../src/runtime/client.js'
 import { ApiError } from '../../src/runtime/errors.js'
+import { jsonAsYaml } from '../../src/runtime/json.js'
 import { apiPath, type Endpoint } from '../negotiation/discovery.js'
 import { summarize, type Copy } from './copy.js'
 import { FIELD_MANAGER } from './ownership.js'
@@ -102,7 +103,7 @@ export class Cluster {
   async apply(address: Address, object: KubeObject, dryRun?: 'All'): Promise<KubeObject> {
     try {
       return await this.client.request('PATCH', pathOf(address), {
-        body: asYaml(object),
+        body: jsonAsYaml(object),
         contentType: 'application/apply-patch+yaml',
         query: { fieldManager: FIELD_MANAGER, force: true, dryRun },
       })
@@ -161,10 +162,4 @@ function withReason(error: unknown, { apiVersion, resource }: Endpoint): unknown
   if (!hasCode(error, 403) || !error.message.trimEnd().endsWith('forbidden:')) return error
   const reason = `the syncer cannot create resource "${resource}" in API group "${splitApiVersion(apiVersion).group}"`
   return new ApiError(error.code, error.reason, `${error.message.trimEnd()} ${reason}`, error.details)
-}
-
-/** JSON is YAML, once the characters that YAML forbids or takes for line breaks are escaped. */
-function asYaml(object: KubeObject): string {
-  const escape = (found: string) => `\\u${found.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return JSON.stringify(object).replace(/[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g, escape)
 }

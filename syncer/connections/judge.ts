@@ -1,9 +1,8 @@
 /** Pure: whether a Secret on the cluster is what an operator wrote for a copy. A name alone proves nothing. */
 import type { Details, Pull } from '../../apis/cellplane/connections.js'
-import type { KubeObject, ObjectMeta } from '../../apis/meta.js'
+import { TOKEN_TYPE, type KubeObject, type ObjectMeta } from '../../apis/meta.js'
 import { FIELD_MANAGER } from '../cluster/ownership.js'
 
-const TOKEN_TYPE = 'kubernetes.io/service-account-token'
 
 type Secret = KubeObject & Details
 

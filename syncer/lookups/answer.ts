@@ -6,12 +6,11 @@ import {
   type Answer,
   type Question,
 } from '../../apis/cellplane/lookups.js'
-import type { KubeObject } from '../../apis/meta.js'
+import { TOKEN_TYPE, type KubeObject } from '../../apis/meta.js'
 import { isObject, valueAt } from '../../src/runtime/json.js'
 import type { Endpoint } from '../negotiation/discovery.js'
 import type { HeldOrder } from '../orders/book.js'
 
-const TOKEN_TYPE = 'kubernetes.io/service-account-token'
 
 /** As text. An order that is held or ends has no body, and asks nothing. */
 export function questionIn(order: HeldOrder | undefined): string | undefined {

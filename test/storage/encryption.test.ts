@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto'
 import { createLogger } from '../../src/runtime/log.js'
-import { withEncryption } from '../../src/storage/encryption/index.js'
+import { prepareEncryption } from '../../src/storage/encryption/index.js'
 import { parseKeyFile } from '../../src/storage/encryption/key-file.js'
 import { Keyring } from '../../src/storage/encryption/keyring.js'
 import { SealedStore } from '../../src/storage/encryption/sealed-store.js'
@@ -12,7 +12,7 @@ import t from '../support/tap.js'
 const [older, newer] = [randomBytes(32), randomBytes(32)]
 const log = createLogger(() => {})
 const encrypted = (store, ...keys) =>
-  withEncryption(store, { keyring: new Keyring(keys), isSensitive: () => true, log })
+  prepareEncryption(store, { keyring: new Keyring(keys), isSensitive: () => true, log }).then(({ seal }) => seal(store))
 
 async function open(t, options = {}) {
   const store = await openLevelStore(scratchDir(), options)

@@ -1,5 +1,5 @@
 import { CLUSTER_NAME_LABEL } from '../../../apis/cluster/common.js'
-import type { KubeObject, OwnerReference } from '../../../apis/meta.js'
+import { controllerOf, type KubeObject, type OwnerReference } from '../../../apis/meta.js'
 import { storageApi } from '../../registry/api.js'
 import { AuthorClient } from '../../registry/author-client.js'
 import { authorOf, jointly } from '../../registry/authorship.js'
@@ -9,9 +9,6 @@ import type { LocalClient } from '../../registry/local-client.js'
 import { Obstacle } from './obstacle.js'
 
 export const MANAGER = 'cellplane-nested'
-
-export const controllerOf = ({ metadata }: KubeObject): OwnerReference | undefined =>
-  metadata.ownerReferences?.find(({ controller }) => controller)
 
 export const isControlledBy = (object: KubeObject, owner: KubeObject): boolean =>
   controllerOf(object)?.uid === owner.metadata.uid

@@ -1,5 +1,5 @@
 /** Pure: what all histories of workloads have in common. */
-import type { KubeObject } from '../../../apis/meta.js'
+import { LAST_APPLIED, type KubeObject } from '../../../apis/meta.js'
 import type { Kind } from '../../registry/kind.js'
 import type { PodTemplate } from '../../registry/kinds/workloads/types.js'
 import type { Draft } from '../../registry/local-client.js'
@@ -25,12 +25,10 @@ export interface Chronicle<W extends Workload = Workload, R extends KubeObject =
   numberAnnotation?: string
 }
 
-const NOT_HANDED_DOWN = 'kubectl.kubernetes.io/last-applied-configuration'
-
 /** A rollback takes the workload's annotations from the revision, so that has them all. */
 export function revisionMetadata(workload: Workload, name: string, hashLabel: Record<string, string>) {
   const { apiVersion, kind, metadata, spec } = workload
-  const { [NOT_HANDED_DOWN]: applied, ...annotations } = metadata.annotations ?? {}
+  const { [LAST_APPLIED]: applied, ...annotations } = metadata.annotations ?? {}
   const owner = { apiVersion, kind, name: metadata.name, uid: metadata.uid ?? '', controller: true }
   return {
     name,

@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../../apis/meta.js'
+import { controllerOf, type KubeObject } from '../../../apis/meta.js'
 import type { Address } from '../../registry/keys.js'
 import { revisionName, templateHash } from '../../registry/kinds/workloads/revision.js'
 import { addressOf, type LocalClient } from '../../registry/local-client.js'
@@ -9,8 +9,6 @@ import { warnAbout } from '../events.js'
 import type { Chronicle, Role, Workload } from './history.js'
 
 const DEFAULT_HISTORY_LIMIT = 10
-
-const controllerOf = ({ metadata }: KubeObject) => metadata.ownerReferences?.find(({ controller }) => controller)
 
 /** One workload's revisions. */
 class History {

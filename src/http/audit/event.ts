@@ -3,7 +3,7 @@ import { GROUP } from '../../../apis/cellplane/names.js'
 import { syncerPaths } from '../../../apis/cellplane/syncer-protocol.js'
 import type { User } from '../../registry/authority.js'
 import type { ApiError } from '../../runtime/errors.js'
-import { parseResourcePath, splitUrl, splitWorkspace, verbOf } from '../url.js'
+import { isPodStream, parseResourcePath, splitUrl, splitWorkspace, verbOf } from '../url.js'
 
 /** What comes to be known while a request is served. */
 export interface Findings {
@@ -32,7 +32,6 @@ const PARAMETERS = new Set([
   ...['sendInitialEvents', 'timeout', 'timeoutSeconds', 'watch'],
   ...['container', 'follow', 'previous', 'stdin', 'tty'],
 ])
-const STREAMS = ['attach', 'exec', 'log', 'portforward']
 /** Other failures may quote the request's body. */
 const CODES_WITH_MESSAGE = [401, 403, 429]
 
@@ -73,7 +72,7 @@ function readRequest({ method, url }: Arrival) {
 
 export function isLongRunning(arrival: Arrival): boolean {
   const { verb, path } = readRequest(arrival)
-  return verb === 'watch' || (path?.resource === 'pods' && STREAMS.includes(path.subresource ?? ''))
+  return verb === 'watch' || isPodStream(path)
 }
 
 export function isHeartbeat({ url }: Arrival): boolean {

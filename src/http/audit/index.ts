@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto'
 import type { FastifyReply, FastifyRequest } from 'fastify'
 import { messageOf } from '../../runtime/errors.js'
 import type { Logger } from '../../runtime/log.js'
+import { finalCode } from '../outcome.js'
 import { auditEvent, isHeartbeat, isLongRunning, type Findings } from './event.js'
 import { LogFile, type LogFileOptions } from './log-file.js'
 
@@ -13,8 +14,6 @@ export interface AuditLog {
   close(): Promise<void>
 }
 
-/** The client left before its answer. What it asked for may have been done all the same. */
-const CLIENT_LEFT = 499
 
 const notebooks = new WeakMap<FastifyRequest, (findings: Findings) => void>()
 
@@ -40,7 +39,7 @@ function begin(file: LogFile, request: FastifyRequest, reply: FastifyReply): voi
     if (found.user && isLongRunning(arrival)) record()
   })
   reply.raw.once('close', () => {
-    const code = reply.raw.headersSent ? reply.raw.statusCode : CLIENT_LEFT
+    const code = finalCode(reply.raw)
     // Heartbeats would soon push everything else out of the files.
     if (code !== 200 || !isHeartbeat(arrival)) record(code)
   })

@@ -1,6 +1,6 @@
 /** An OpenAPI v2 document in the protobuf form of the gnostic project, which is the only one that kubectl asks for. */
 import protobuf from 'protobufjs/minimal.js'
-import type { JsonObject } from '../../runtime/json.js'
+import { jsonAsYaml, type JsonObject } from '../../runtime/json.js'
 
 type Writer = protobuf.Writer
 /** Writes a JSON value as one field, or several, of the message that is being written. */
@@ -55,10 +55,9 @@ function members(known: Record<string, Encoder>, extensions?: number): Encoder {
   }
 }
 
-/** Free-form values travel as YAML, which does not allow every character that JSON leaves unescaped. */
+/** Free-form values travel as YAML. */
 function anyValue(writer: Writer, value: unknown): void {
-  const escape = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
-  text(2)(writer, JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/g, escape))
+  text(2)(writer, jsonAsYaml(value))
 }
 
 const schema: Encoder = (writer, value) => schemaMembers(writer, value)

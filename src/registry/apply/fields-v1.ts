@@ -1,5 +1,5 @@
 /** Field sets as text: the FieldsV1 form of managedFields, and the paths in messages. */
-import { canonicalJson, isObject, type JsonObject } from '../../runtime/json.js'
+import { canonicalJson, isObject, unicodeEscape, type JsonObject } from '../../runtime/json.js'
 import { memoize } from '../../runtime/memoize.js'
 import { goText } from '../patch/go-text.js'
 import { LEAF, NOTHING, type FieldSet } from './field-set.js'
@@ -9,10 +9,9 @@ const MEMBER = '.'
 /** Sorted JSON with the characters escaped that Go escapes, so that it equals kube-apiserver's byte for byte. */
 export function goJson(value: unknown): string {
   if (typeof value === 'string' && /^[\w./:-]*$/.test(value)) return `"${value}"`
-  return canonicalJson(value).replace(/[<>&\u2028\u2029]/g, escaped)
+  return canonicalJson(value).replace(/[<>&\u2028\u2029]/g, unicodeEscape)
 }
 
-const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
 
 export function toFieldsV1(set: FieldSet): JsonObject {
   const fields: JsonObject = set.member && set.children.size > 0 ? { [MEMBER]: {} } : {}

@@ -1,5 +1,5 @@
 /** Lets kubectl move an object between client-side and server-side apply, in either direction. */
-import type { KubeObject } from '../../../apis/meta.js'
+import { LAST_APPLIED, type KubeObject } from '../../../apis/meta.js'
 import { clone, isObject, valueAt, type JsonObject } from '../../runtime/json.js'
 import { limits } from '../../runtime/limits.js'
 import { compare, fieldsOf } from './compare.js'
@@ -7,8 +7,6 @@ import { configurationProblem } from './configuration.js'
 import { difference, NOTHING, union, type FieldSet } from './field-set.js'
 import type { FieldType } from './field-type.js'
 import { goJson } from './fields-v1.js'
-
-const LAST_APPLIED = 'kubectl.kubernetes.io/last-applied-configuration'
 
 /** The fields that still hold what client-side apply put there. kubectl takes them over without a conflict. */
 export function appliedClientSide(live: KubeObject, type: FieldType): FieldSet {

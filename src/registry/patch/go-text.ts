@@ -1,5 +1,6 @@
 import { splitApiVersion } from '../../../apis/meta.js'
 import { isObject, type JsonObject } from '../../runtime/json.js'
+import { jsonTypeOf } from '../coerce-leaves.js'
 
 /** A value as Go prints it, which is how kube-apiserver quotes parts of a patch in its messages. */
 export function goText(value: unknown): string {
@@ -30,8 +31,7 @@ export function goType(value: unknown): string {
 
 /** Go's complaint about JSON of the wrong type. */
 export function cannotUnmarshal(value: unknown, target: string): string {
-  const type = Array.isArray(value) ? 'array' : typeof value === 'boolean' ? 'bool' : typeof value
-  return `json: cannot unmarshal ${type} into Go ${target}`
+  return `json: cannot unmarshal ${jsonTypeOf(value)} into Go ${target}`
 }
 
 /** `apps/v1, Kind=Deployment`, or `/v1, Kind=Service` in the core group. */

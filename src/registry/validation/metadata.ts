@@ -81,7 +81,7 @@ function validateOwners({ ownerReferences }: ObjectMeta): FieldError[] {
   )
 }
 
-const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion']
+export const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion']
 
 function validateFinalizers({ finalizers }: ObjectMeta, kind: Kind): FieldError[] {
   if (!finalizers) return []

@@ -1,10 +1,9 @@
 import { overloadError } from './calls.js'
 import { CompileError, fail, noSuchOverload } from './errors.js'
 import type { Compiled, Frame, Node, Scope } from './scope.js'
-import { common, formatType, isDyn, optionalOf, paramOf, types, type Type } from './types.js'
+import { common, formatType, isDyn, optionalOf, paramOf, types, unwrapped, type Type } from './types.js'
 import { isOptional, mapKey, numberIn, optional, type Value } from './values.js'
 
-const unwrapped = (type: Type) => (type.name === 'optional' ? paramOf(type) : type)
 
 function fieldOf(owner: Type, name: string, offset: number): { key: string; type: Type } {
   if (isDyn(owner) || owner.name === 'map') return { key: name, type: paramOf(owner, 1) }

@@ -26,6 +26,7 @@ export const listOf = (item: Type): Type => named('list', item)
 export const mapOf = (key: Type, value: Type): Type => named('map', key, value)
 export const optionalOf = (value: Type): Type => named('optional', value)
 export const paramOf = (type: Type, index = 0): Type => type.params[index] ?? types.dyn
+export const unwrapped = (type: Type): Type => (type.name === 'optional' ? paramOf(type) : type)
 
 export const isDyn = (type: Type): boolean => type.name === 'dyn'
 /** A single capital in a signature stands for any one type. */

@@ -90,8 +90,3 @@ export async function prepareEncryption(store: Store, encryption: Encryption): P
     }
   }
 }
-
-/** The store as the hub should use it. */
-export async function withEncryption(store: Store, encryption: Encryption): Promise<Store> {
-  return (await prepareEncryption(store, encryption)).seal(store)
-}

@@ -1,4 +1,7 @@
-/** gRPC to one etcd member, over one HTTP/2 connection. */
+/**
+ * gRPC to one etcd member, over one HTTP/2 connection. No library stands between, because the client has to know for
+ * certain whether a write was sent, and to choose by itself when to leave a member.
+ */
 import { setMaxListeners } from 'node:events'
 import { connect, constants, type ClientHttp2Session, type IncomingHttpHeaders } from 'node:http2'
 import type { SecureContextOptions } from 'node:tls'

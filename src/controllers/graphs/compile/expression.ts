@@ -2,11 +2,10 @@
 import { dialects, OMITTED } from '../../../runtime/cel/graph-dialects.js'
 import { CelError, compileCel, types, type Program, type Type, type Value } from '../../../runtime/cel/index.js'
 import { jsonOf } from '../../../runtime/cel/json-values.js'
-import { formatType, isDyn } from '../../../runtime/cel/types.js'
+import { formatType, isDyn, unwrapped } from '../../../runtime/cel/types.js'
 import { isOptional, typeNameOf } from '../../../runtime/cel/values.js'
 import { GraphError, Pending, type Faults } from '../faults.js'
 import type { Meter } from '../meter.js'
-import { unwrapped } from './types.js'
 
 /** What an expression is compiled in. */
 export interface Setting {

@@ -6,12 +6,12 @@ import type { KubeObject, LabelSelector } from '../../../../apis/meta.js'
 import { objectMetaSchema } from '../../../../schemas/index.js'
 import type { Schema } from '../../../../schemas/schema.js'
 import type { Api } from '../../../registry/api.js'
-import { paramOf, type Type } from '../../../runtime/cel/types.js'
+import { paramOf, unwrapped, type Type } from '../../../runtime/cel/types.js'
 import { isObject, valueAt } from '../../../runtime/json.js'
 import { compileStandalone, hasExpression, usesOf, type Expression, type Setting } from './expression.js'
 import { identifierProblem } from './names.js'
 import { compileTemplate, type Template } from './template.js'
-import { ANYTHING, typeOf, unwrapped } from './types.js'
+import { ANYTHING, typeOf } from './types.js'
 
 export type ObjectType = Pick<KubeObject, 'apiVersion' | 'kind'>
 

@@ -33,7 +33,6 @@ export function typeOf(schema: Schema): Type {
   return object
 }
 
-export const unwrapped = (type: Type): Type => (type.name === 'optional' ? paramOf(type) : type)
 
 const SCALARS: Record<string, Schema> = {
   bool: { type: 'boolean' },

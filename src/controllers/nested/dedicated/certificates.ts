@@ -1,12 +1,13 @@
 /** The Secrets of a dedicated control plane. Those that a user has made are used as they are. */
 import { createPrivateKey, generateKeyPairSync, X509Certificate } from 'node:crypto'
 import { CONTROL_PLANE_GROUP } from '../../../../apis/cluster/common.js'
+import { controllerOf } from '../../../../apis/meta.js'
 import { secretKind } from '../../../registry/kinds/core/secret.js'
 import { jsonEqual } from '../../../runtime/json.js'
 import type { KeyPair, Subject } from '../../../runtime/certificates.js'
 import { readKubeconfig, writeKubeconfig } from '../kubeconfig.js'
 import { Obstacle } from '../obstacle.js'
-import { controllerOf, isControlledBy } from '../ownership.js'
+import { isControlledBy } from '../ownership.js'
 import { nameIn, nameTaken, put, read, secretManifest, textIn, type Site } from '../site.js'
 import { urlOf, type Layout } from './layout.js'
 

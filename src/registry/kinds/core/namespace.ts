@@ -6,12 +6,11 @@ import { builtInVersion } from '../../built-in-version.js'
 import { ageColumn, column } from '../../columns.js'
 import type { Kind } from '../../kind.js'
 import { collect } from '../../validation/checks.js'
-import { problemsAt } from '../../validation/metadata.js'
+import { problemsAt, STANDARD_FINALIZERS } from '../../validation/metadata.js'
 
 type Namespace = BuiltIn<V1Namespace>
 
 const IMMORTAL = ['default', 'kube-system', 'kube-public']
-const STANDARD_FINALIZERS = ['kubernetes', 'orphan', 'foregroundDeletion']
 
 function labelWithName({ metadata }: Namespace): void {
   if (metadata.name) (metadata.labels ??= {})['kubernetes.io/metadata.name'] = metadata.name

@@ -1,6 +1,6 @@
 import { createPrivateKey, X509Certificate } from 'node:crypto'
 import type { V1Secret } from '@kubernetes/client-node'
-import type { BuiltIn } from '../../../../apis/meta.js'
+import { TOKEN_TYPE, type BuiltIn } from '../../../../apis/meta.js'
 import { type FieldError, invalid, required, tooLong } from '../../../runtime/field-errors.js'
 import { isObject, setOwn } from '../../../runtime/json.js'
 import { limits } from '../../../runtime/limits.js'
@@ -12,7 +12,6 @@ import { sizeOf, validateFrozen, validateKey } from './config-data.js'
 
 export type Secret = BuiltIn<V1Secret>
 
-const TOKEN_TYPE = 'kubernetes.io/service-account-token'
 const TLS_TYPE = 'kubernetes.io/tls'
 const ACCOUNT_ANNOTATION = 'kubernetes.io/service-account.name'
 

@@ -1,4 +1,4 @@
-import { qualified, splitApiVersion } from '../../../../apis/meta.js'
+import { controllerOf, qualified, splitApiVersion } from '../../../../apis/meta.js'
 import { type FieldError, required } from '../../../runtime/field-errors.js'
 import { isObject } from '../../../runtime/json.js'
 import { builtInVersion } from '../../built-in-version.js'
@@ -7,8 +7,8 @@ import type { Kind } from '../../kind.js'
 import { nonNegative, unchanged } from '../../validation/checks.js'
 import type { ControllerRevision } from './types.js'
 
-function controllerName({ metadata }: ControllerRevision): string {
-  const owner = metadata.ownerReferences?.find(({ controller }) => controller)
+function controllerName(revision: ControllerRevision): string {
+  const owner = controllerOf(revision)
   return owner
     ? `${qualified(owner.kind.toLowerCase(), splitApiVersion(owner.apiVersion).group)}/${owner.name}`
     : '<none>'
