@@ -27,7 +27,8 @@ const WIDEST_INDENT = 32
 /** YAML wants a longer key marked with a question mark. */
 const LONGEST_PLAIN_KEY = 1000
 
-const inline = (value: unknown): string => typeof value === 'string' && PLAIN_TEXT.test(value) ? value : jsonAsYaml(value)
+const inline = (value: unknown): string =>
+  typeof value === 'string' && PLAIN_TEXT.test(value) ? value : jsonAsYaml(value)
 
 const isBlock = (value: unknown, indent: string) =>
   indent.length <= WIDEST_INDENT && typeof value === 'object' && value !== null && Object.keys(value).length > 0

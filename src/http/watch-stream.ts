@@ -32,7 +32,8 @@ async function encode(batch: WatchEvent[], view: View, { marksInitialEvents }: W
     if (next.type !== 'INITIAL_EVENTS_END') {
       const object = view.object(next.stored)
       pieces.push(startOfEvent(next.type), ...(Array.isArray(object) ? object : await object), EVENT_END)
-    } else if (marksInitialEvents) pieces.push(...bookmark(view, next.revision, { 'k8s.io/initial-events-end': 'true' }))
+    } else if (marksInitialEvents)
+      pieces.push(...bookmark(view, next.revision, { 'k8s.io/initial-events-end': 'true' }))
   }
   return Buffer.concat(pieces)
 }

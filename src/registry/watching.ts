@@ -71,7 +71,10 @@ export function watch(store: Store, selection: Selection, query: WatchQuery): Wa
     }
     try {
       const route = query.route ?? selection.route
-      changes = store.watch(prefixOf(selection.api.kind, selection) + (selection.name ?? ''), after, { ...query, route })
+      changes = store.watch(prefixOf(selection.api.kind, selection) + (selection.name ?? ''), after, {
+        ...query,
+        route,
+      })
       for await (const batch of changes) {
         yield batch.map((change) => eventOf(selection, change)).filter((event) => event !== undefined)
       }

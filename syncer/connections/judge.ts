@@ -3,7 +3,6 @@ import type { Details, Pull } from '../../apis/cellplane/connections.js'
 import { TOKEN_TYPE, type KubeObject, type ObjectMeta } from '../../apis/meta.js'
 import { FIELD_MANAGER } from '../cluster/ownership.js'
 
-
 type Secret = KubeObject & Details
 
 interface Circumstances {

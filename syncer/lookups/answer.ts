@@ -11,7 +11,6 @@ import { isObject, valueAt } from '../../src/runtime/json.js'
 import type { Endpoint } from '../negotiation/discovery.js'
 import type { HeldOrder } from '../orders/book.js'
 
-
 /** As text. An order that is held or ends has no body, and asks nothing. */
 export function questionIn(order: HeldOrder | undefined): string | undefined {
   const asks = order?.spec.resource === 'configmaps' && order.spec.object.name.startsWith(LOOKUP_PREFIX)

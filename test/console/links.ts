@@ -117,7 +117,9 @@ export function linkCases(t: Test, hub, auditPath: string): void {
     const path = `${TARGETS}/edge`
     const target = { apiVersion: 'workload.kcp.io/v1alpha1', kind: 'SyncTarget', metadata: { name: 'edge' } }
     const before = await must(request, 'POST', TARGETS, { ...target, spec: { cells: { zone: 'a' } } })
-    await grant(request, 'ann', [{ verbs: ['patch'], apiGroups: ['workload.kcp.io'], resources: ['synctargets/cells'] }])
+    await grant(request, 'ann', [
+      { verbs: ['patch'], apiGroups: ['workload.kcp.io'], resources: ['synctargets/cells'] },
+    ])
     const session = hub.as((await signIn(hub, hub.as('ann'), id)).token, id)
     const apply = { 'content-type': 'application/apply-patch+yaml' }
     t.equal((await session('PATCH', `${path}?fieldManager=x`, { ...target, spec: { cells: {} } }, apply)).code, 403)

@@ -14,9 +14,9 @@ const patience = { timeoutMs: 300_000 }
 t.test('the quick start', { skip }, async (t) => {
   const [cwd, HOME] = [scratchDir('clone'), scratchDir('home')]
   await succeed('git', ['clone', '--quiet', checkout, cwd])
-  const [[start], trying, [adding, syncing]] = [...readFileSync(join(cwd, 'README.md'), 'utf8').matchAll(/```sh\n(.*?)\n```/gs)].map(
-    ([, block]) => block.split('\n'),
-  )
+  const [[start], trying, [adding, syncing]] = [
+    ...readFileSync(join(cwd, 'README.md'), 'utf8').matchAll(/```sh\n(.*?)\n```/gs),
+  ].map(([, block]) => block.split('\n'))
   const PATH = [dirname(await toolPath('kubectl-1.34')), process.env.PATH].join(delimiter)
   const place = { cwd, env: { ...outsideNpm, PATH, HOME, KUBECONFIG: undefined } }
   const [pointing] = trying
@@ -46,6 +46,7 @@ t.test('the quick start', { skip }, async (t) => {
   mkdirSync(join(HOME, '.kube'), { recursive: true })
   copyFileSync(cluster.kubeconfig, join(HOME, '.kube/config'))
   await type(adding)
-  const hasApp = async () => (await cluster.request('GET', '/apis/apps/v1/namespaces/shop/deployments/web')).code === 200
+  const hasApp = async () =>
+    (await cluster.request('GET', '/apis/apps/v1/namespaces/shop/deployments/web')).code === 200
   t.ok(await leaveRunning(syncing).until('the cluster has the example app', hasApp))
 })

@@ -14,7 +14,6 @@ export interface AuditLog {
   close(): Promise<void>
 }
 
-
 const notebooks = new WeakMap<FastifyRequest, (findings: Findings) => void>()
 
 /** Does nothing where there is no audit log. */

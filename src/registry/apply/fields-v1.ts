@@ -12,7 +12,6 @@ export function goJson(value: unknown): string {
   return canonicalJson(value).replace(/[<>&\u2028\u2029]/g, unicodeEscape)
 }
 
-
 export function toFieldsV1(set: FieldSet): JsonObject {
   const fields: JsonObject = set.member && set.children.size > 0 ? { [MEMBER]: {} } : {}
   set.children.forEach((branch, step) => (fields[step] = branch === LEAF ? {} : toFieldsV1(branch)))

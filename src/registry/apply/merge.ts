@@ -1,5 +1,14 @@
 import { getOwn, isObject, setOwn, type JsonObject } from '../../runtime/json.js'
-import { DUPLICATES, fieldTypeIn, keyIn, partsOf, stepTo, type FieldType, type ListType, type MapType } from './field-type.js'
+import {
+  DUPLICATES,
+  fieldTypeIn,
+  keyIn,
+  partsOf,
+  stepTo,
+  type FieldType,
+  type ListType,
+  type MapType,
+} from './field-type.js'
 
 /** Lays a valid configuration over a live value. The result shares what it can with both. */
 export function merge(live: unknown, applied: unknown, type: FieldType): unknown {

@@ -83,6 +83,7 @@ export function quotaAdmission(client: LocalClient, index: QuotaIndex): Admissio
       const names = request.subresource ? [] : index.counting(request, { group, resource })
       return names.length > 0 ? enforce(attempt, names, save) : save()
     },
-    warnings: ({ request, object }) => (request.api.kind === resourceQuotaKind ? unenforced(object as ResourceQuota) : []),
+    warnings: ({ request, object }) =>
+      request.api.kind === resourceQuotaKind ? unenforced(object as ResourceQuota) : [],
   }
 }

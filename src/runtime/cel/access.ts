@@ -4,7 +4,6 @@ import type { Compiled, Frame, Node, Scope } from './scope.js'
 import { common, formatType, isDyn, optionalOf, paramOf, types, unwrapped, type Type } from './types.js'
 import { isOptional, mapKey, numberIn, optional, type Value } from './values.js'
 
-
 function fieldOf(owner: Type, name: string, offset: number): { key: string; type: Type } {
   if (isDyn(owner) || owner.name === 'map') return { key: name, type: paramOf(owner, 1) }
   if (!owner.field) throw new CompileError(`type '${formatType(owner)}' does not support field selection`, offset)

@@ -11,7 +11,7 @@ const QUIET_SHARE = 0.1
 
 /** So that work which a server puts off, such as a compaction, counts for the load that caused it. */
 async function cpuOnceQuiet({ pids }: Server): Promise<number> {
-  for (let last = cpuSeconds(...pids); ; ) {
+  for (let last = cpuSeconds(...pids); ;) {
     await sleep(QUIET_MS)
     const now = cpuSeconds(...pids)
     if (now - last < (QUIET_SHARE * QUIET_MS) / 1000) return now

@@ -1,7 +1,7 @@
 /** Pure: between schemas and the types of expressions. */
 import type { Schema } from '../../../../schemas/schema.js'
 import { celTypeOf } from '../../../runtime/cel/index.js'
-import { isDyn, listOf, mapOf, paramOf, types, type Type } from '../../../runtime/cel/types.js'
+import { isDyn, listOf, mapOf, paramOf, types, unwrapped, type Type } from '../../../runtime/cel/types.js'
 import { getOwn } from '../../../runtime/json.js'
 import { FREE_FORM } from './simple-schema.js'
 
@@ -32,7 +32,6 @@ export function typeOf(schema: Schema): Type {
   schemasOfObjects.set(object, schema)
   return object
 }
-
 
 const SCALARS: Record<string, Schema> = {
   bool: { type: 'boolean' },
