@@ -1,5 +1,5 @@
 /** What the hub stores apart from the objects that refer to it, and serves to no user. */
-import { define, integer, list, object, opaque, required, type ObjectOf } from '../define.js'
+import { define, integer, list, object, opaque, required } from '../define.js'
 import { GROUP } from './names.js'
 import type { FieldFinding, OrderBody, Shape } from './syncer-protocol.js'
 
@@ -9,7 +9,6 @@ export const deliveryBodies = define(
   'Cluster',
   object('What Deliveries with this hash apply.', { spec: required(opaque<OrderBody>('The rendered object.')) }),
 )
-type DeliveryBody = ObjectOf<typeof deliveryBodies>
 
 export const clusterShapes = define(
   GROUP,
@@ -19,7 +18,6 @@ export const clusterShapes = define(
     spec: required(opaque<Shape>('The fields.')),
   }),
 )
-type ClusterShape = ObjectOf<typeof clusterShapes>
 
 export const stampCounters = define(
   GROUP,

@@ -1,6 +1,6 @@
 /** Connection details: the Secret that an object asks for in `spec.writeConnectionSecretToRef`. */
 import { createHash } from 'node:crypto'
-import { define, object, opaque, required, type ObjectOf } from '../define.js'
+import { define, object, opaque, required } from '../define.js'
 import { qualified, type GroupResource, type KubeObject } from '../meta.js'
 import { GROUP } from './names.js'
 
@@ -52,7 +52,6 @@ export const pulledSecrets = define(
     spec: required(opaque<Pull>('The last details that the syncer sent, and any problem since.')),
   }),
 )
-type PulledSecret = ObjectOf<typeof pulledSecrets>
 
 type Referring = Pick<KubeObject, 'spec' | 'metadata'>
 

@@ -11,7 +11,6 @@ export const acceptedGraphs = define(
     spec: required(opaque<GraphDefinition>('The definition, with its author and without its status.')),
   }),
 )
-type AcceptedGraph = ObjectOf<typeof acceptedGraphs>
 
 export interface SecretAddress {
   namespace: string
