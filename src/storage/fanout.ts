@@ -1,16 +1,18 @@
+import { Channel, type Subscriber } from './channel.js'
 import { scopesOf } from './keys.js'
 import type { Change, WatchOptions } from './store.js'
 
 type Route = NonNullable<WatchOptions['route']>
 type Router = Route['by']
 
-export interface Subscriber {
-  receive(change: Change): void
-  /** No more changes will come: the store closed, or the subscriber's router threw `error`. */
-  end(error?: Error): void
+export interface Subscription extends Pick<Channel, 'revisionsAfter'> {
+  leave(): void
 }
 
-type ByValue = Map<string, Set<Subscriber>>
+type ByValue = Map<string, Channel>
+
+const IDLE_MS = 30_000
+const MOST_IDLE = 20_000
 
 const everything: Route = { by: () => '', value: '' }
 
@@ -26,6 +28,8 @@ export function isOnRoute(change: Change, route = everything): boolean {
 /** Hands each committed change to those it concerns, found by lookup, so that other subscribers cost nothing. */
 export class Fanout {
   readonly #scopes = new Map<string, Map<Router, ByValue>>()
+  /** Channels without a subscriber, oldest first. They are kept for a client that is only renewing its watch. */
+  readonly #idle = new Map<Channel, { since: number; drop: () => void }>()
   #closed = false
 
   /** @param revision The newest revision that has been published. */
@@ -35,16 +39,23 @@ export class Fanout {
     return this.#closed
   }
 
-  /** The subscriber receives what is published from here on, until the returned function is called. */
-  subscribe(scope: string, subscriber: Subscriber, { by, value }: Route = everything): () => void {
+  /** The subscriber receives what is published from here on, until it leaves. */
+  subscribe(scope: string, subscriber: Subscriber, { by, value }: Route = everything): Subscription {
     const routers = ensure(this.#scopes, scope, () => new Map<Router, ByValue>())
     const values = ensure(routers, by, (): ByValue => new Map())
-    const subscribers = ensure(values, value, () => new Set<Subscriber>()).add(subscriber)
-    return () => {
-      if (!subscribers.delete(subscriber)) return
-      if (subscribers.size === 0) values.delete(value)
+    const channel = ensure(values, value, () => new Channel(this.revision))
+    this.#idle.delete(channel)
+    channel.subscribers.add(subscriber)
+    const drop = () => {
+      values.delete(value)
       if (values.size === 0) routers.delete(by)
       if (routers.size === 0) this.#scopes.delete(scope)
+    }
+    return {
+      revisionsAfter: (revision) => channel.revisionsAfter(revision),
+      leave: () => {
+        if (channel.subscribers.delete(subscriber) && channel.subscribers.size === 0) this.#rest(channel, drop)
+      },
     }
   }
 
@@ -56,7 +67,19 @@ export class Fanout {
 
   close(): void {
     this.#closed = true
-    for (const routers of this.#scopes.values()) for (const values of routers.values()) endAll(values)
+    for (const routers of this.#scopes.values()) {
+      for (const values of routers.values()) for (const channel of values.values()) channel.end(this.revision)
+    }
+  }
+
+  #rest(channel: Channel, drop: () => void): void {
+    const now = performance.now()
+    this.#idle.set(channel, { since: now, drop })
+    for (const [oldest, { since, drop }] of this.#idle) {
+      if (now - since < IDLE_MS && this.#idle.size <= MOST_IDLE) return
+      this.#idle.delete(oldest)
+      drop()
+    }
   }
 
   #deliver(change: Change): void {
@@ -64,20 +87,14 @@ export class Fanout {
     for (const scope of scopesOf(change.key)) {
       for (const [by, values] of this.#scopes.get(scope) ?? []) {
         try {
-          for (const value of ensure(taken, by, () => valuesOf(change, by))) {
-            values.get(value)?.forEach((subscriber) => subscriber.receive(change))
-          }
+          for (const value of ensure(taken, by, () => valuesOf(change, by))) values.get(value)?.deliver(change)
         } catch (error) {
           // The write stands, and nobody knows whose it was, so all on this router must start over.
-          endAll(values, error as Error)
+          for (const channel of values.values()) channel.end(change.revision, error as Error)
         }
       }
     }
   }
-}
-
-function endAll(values: ByValue, error?: Error): void {
-  for (const subscribers of values.values()) for (const subscriber of subscribers) subscriber.end(error)
 }
 
 function ensure<K, V>(map: Map<K, V>, key: K, create: () => V): V {

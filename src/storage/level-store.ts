@@ -65,9 +65,9 @@ class LevelStore implements Store {
     this.#watchSource = {
       fanout: this.#fanout,
       backlogBytes,
-      readHistory: (scope, after, until) =>
+      readHistory: (scope, after, from, until) =>
         // The first write takes revision 2, so there is no gap between 0 and 1.
-        this.#read(Math.max(after, 1), (snapshot) => snapshot.history(scope, after, until)),
+        this.#read(Math.max(after, 1), (snapshot) => snapshot.history(scope, from, until)),
     }
     this.#expiry = new HistoryExpiry(historyMs, (revision) => this.#expire(revision, log))
     if (folder.oldest < folder.newest) this.#expiry.written(folder.newest)

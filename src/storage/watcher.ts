@@ -1,4 +1,5 @@
-import { type Fanout, isOnRoute, type Subscriber } from './fanout.js'
+import type { Subscriber } from './channel.js'
+import { type Fanout, isOnRoute, type Subscription } from './fanout.js'
 import { changeBytes } from './sizes.js'
 import { type Change, Overflow, type Watch, type WatchOptions } from './store.js'
 
@@ -11,8 +12,11 @@ export interface HistoryPage {
 /** All that a back end supplies to be watched. */
 export interface WatchSource {
   fanout: Fanout
-  /** The first of the scope's changes in (`after`, `until`], bounded in size. Throws Compacted on a gap. */
-  readHistory(scope: string, after: number, until: number): Promise<HistoryPage>
+  /**
+   * The first of the scope's changes in (`from`, `until`], bounded in size. Throws Compacted if the history does not
+   * lead on from `after`, which is no later than `from`.
+   */
+  readHistory(scope: string, after: number, from: number, until: number): Promise<HistoryPage>
   backlogBytes: number
 }
 
@@ -23,7 +27,7 @@ export class Watcher implements Watch, Subscriber {
   #backlogBytes = 0
   #following = false
   #ending?: { error?: Error }
-  #unsubscribe?: () => void
+  #subscription?: Subscription
   #wake?: () => void
 
   constructor(
@@ -82,16 +86,19 @@ export class Watcher implements Watch, Subscriber {
     while (!this.#isOver && !this.#following) {
       // Subscribing before the read means that a busy store cannot keep the watcher chasing its tail.
       const until = source.fanout.revision
-      this.#unsubscribe = source.fanout.subscribe(scope, this, options.route)
+      this.#subscription = source.fanout.subscribe(scope, this, options.route)
       if (this.#handedOut >= until) {
         this.#following = true
         return
       }
-      const page = await source.readHistory(scope, this.#handedOut, until)
+      const known = this.#subscription.revisionsAfter(this.#handedOut)
+      const from = known ? (known[0] ?? until + 1) - 1 : this.#handedOut
+      const last = known?.at(-1) ?? until
+      const page = await source.readHistory(scope, this.#handedOut, from, last)
       if (this.#isOver) return
       const changes = page.changes.filter((change) => isOnRoute(change, options.route))
-      this.#handedOut = page.reached
-      if (page.reached === until) this.#following = true
+      this.#handedOut = page.reached === last ? until : page.reached
+      if (this.#handedOut === until) this.#following = true
       else this.#leave()
       if (changes.length > 0) yield changes
     }
@@ -110,7 +117,7 @@ export class Watcher implements Watch, Subscriber {
   }
 
   #leave(): void {
-    this.#unsubscribe?.()
+    this.#subscription?.leave()
     this.#following = false
     this.#takeBacklog()
   }

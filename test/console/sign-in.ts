@@ -10,7 +10,7 @@ export const linkCode = async (request: Request, workspace = 'root'): Promise<st
 
 /** As a browser does, with no credential. */
 export async function spend({ endpoint: { url, ca } }: { endpoint: Endpoint }, code: string) {
-  const { request, close } = requesterFor({ url, ca })
+  const { request, close } = requesterFor({ url: new URL(url).origin, ca })
   return request('POST', '/ui/session', undefined, { [CODE_HEADER]: code }).finally(close)
 }
 

@@ -240,6 +240,33 @@ function watches(t: Test, open: OpenStore) {
     t.strictSame(await watch('a/', 'y').take(1), ['a/3: - > y'], 'routes apply to history too')
   })
 
+  t.test("a watch that is renewed gets what it missed, without a search of others' changes", async (t) => {
+    const store = await open(t)
+    let routed = 0
+    const route = { by: ({ current }: Change) => (routed++, current.value.toString()), value: 'x' }
+    async function watchFor(after: number, count: number) {
+      const { take, batches } = reader(store.watch('a/', after, { ...endless(), route }))
+      return take(count).finally(() => batches.return())
+    }
+    const putAll = (name: string, value: string) =>
+      Promise.all(Array.from({ length: 20 }, (_, i) => store.put(`a/${name}${i}`, bytes(value), 0)))
+    const first = watchFor(await store.revision(), 1)
+    const { revision } = await store.put('a/1', bytes('x'), 0)
+    await first
+
+    await putAll('before', 'y')
+    await store.put('a/2', bytes('x'), 0)
+    await putAll('after', 'y')
+    routed = 0
+    t.strictSame(await watchFor(revision, 1), ['a/2: - > x'])
+    t.equal(routed, 1)
+
+    await putAll('many', 'x')
+    t.equal(new Set(await watchFor(revision, 21)).size, 21, 'more than are remembered')
+    await store.compact(await store.revision())
+    t.type(await failure(watchFor(revision + 55, 1)), Compacted)
+  })
+
   t.test('a change may take several routes', async (t) => {
     const store = await open(t)
     const start = await store.revision()

@@ -36,7 +36,7 @@ export function controlPlaneTools(...releases: Release[]): ToolName[] {
 
 /**
  * Gives the package's folder. It is filled under another name and then renamed, so it is whole or absent whatever is
- * interrupted or runs alongside. The programs are statically linked and do not mind the move.
+ * interrupted or runs alongside. The programs do not mind the move.
  */
 export async function install(wanted: Package, env = process.env): Promise<string> {
   const cache = resolve(env.CELLPLANE_TOOLS || join(env.XDG_CACHE_HOME || join(homedir(), '.cache'), 'cellplane/tools'))

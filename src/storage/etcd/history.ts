@@ -69,10 +69,11 @@ export class History {
     this.#dropWhile(({ revision }) => revision <= oldest)
   }
 
-  async read(scope: string, after: number, until: number): Promise<HistoryPage> {
+  async read(scope: string, after: number, from: number, until: number): Promise<HistoryPage> {
     if (after < this.oldest) throw new Compacted(this.oldest)
-    if (after < this.#heldAfter) return this.#fetch(scope, after, Math.min(until, this.#heldAfter))
-    const page = new PageBuilder(scope, after, until)
+    if (from >= until) return { changes: [], reached: until }
+    if (from < this.#heldAfter) return this.#fetch(scope, from, Math.min(until, this.#heldAfter))
+    const page = new PageBuilder(scope, from, until)
     return this.#held.every((change) => page.add(change)) ? page.complete() : page
   }
 
