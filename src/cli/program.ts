@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander'
-import { packageVersion } from '../demo/package-files.js'
+import { packageVersion } from '../runtime/package-files.js'
 import { messageOf } from '../runtime/errors.js'
 import { CliCommand } from './cli-command.js'
 import { clientOptions } from './client-command.js'

@@ -8,7 +8,7 @@ import type { ApiClient } from '../runtime/client.js'
 import { hasReason } from '../runtime/errors.js'
 import { resourcePath } from '../runtime/resource-path.js'
 import { parseYamlDocuments } from '../runtime/yaml.js'
-import { examplePath } from './package-files.js'
+import { examplePath } from '../runtime/package-files.js'
 
 export const EXAMPLE_NAMESPACE = 'shop'
 

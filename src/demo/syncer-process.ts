@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process'
 import { closeSync, openSync } from 'node:fs'
 import { VARIABLE_PREFIX } from '../runtime/command-line/environment.js'
-import { syncerProgram } from './package-files.js'
+import { syncerProgram } from '../runtime/package-files.js'
 
 const STOP_WITHIN_MS = 5000
 

@@ -5,7 +5,7 @@
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseAllDocuments } from 'yaml'
-import { examplePath } from '../../src/demo/package-files.js'
+import { examplePath } from '../../src/runtime/package-files.js'
 import { startSimulatedCluster } from '../../src/demo/simulated/cluster.js'
 import { readKubeconfig } from '../../src/runtime/kubeconfig-files.js'
 import { kubeconfigText } from '../../src/runtime/kubeconfig.js'

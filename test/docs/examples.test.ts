@@ -1,5 +1,5 @@
 import { readdirSync } from 'node:fs'
-import { examplePath } from '../../src/demo/package-files.js'
+import { examplePath } from '../../src/runtime/package-files.js'
 import { eventually } from '../support/eventually.js'
 import { startTestHub } from '../support/hub.js'
 import { kubectlFor } from '../support/kubectl.js'

@@ -3,7 +3,7 @@ import { Ajv } from 'ajv'
 import { parseAllDocuments } from 'yaml'
 import { jsonSchemas } from '../../scripts/json-schemas.js'
 import { kindReference, PAGE } from '../../scripts/kind-reference.js'
-import { examplePath } from '../../src/demo/package-files.js'
+import { examplePath } from '../../src/runtime/package-files.js'
 import t from '../support/tap.js'
 
 t.test('the page of kinds is what `npm run docs` writes', async (t) => {

@@ -1,7 +1,7 @@
 /** Makes nested control planes from the examples, and follows them. */
 import { readFileSync } from 'node:fs'
 import { parse, parseAllDocuments } from 'yaml'
-import { examplePath } from '../../src/demo/package-files.js'
+import { examplePath } from '../../src/runtime/package-files.js'
 import { eventually } from '../support/eventually.js'
 import { requesterFor } from '../support/requester.js'
 import { objectsIn } from '../support/synced-pair.js'

@@ -1,4 +1,4 @@
-import { examplePath } from '../../../src/demo/package-files.js'
+import { examplePath } from '../../../src/runtime/package-files.js'
 import { rowsOf } from '../../support/cli.js'
 import { eventually } from '../../support/eventually.js'
 import { fakeSyncer } from '../../support/fake-syncer.js'
