@@ -69,7 +69,8 @@ async function loadKubeconfig(choice: KubeconfigChoice): Promise<Loaded> {
   const found = await readKubeconfig(choice)
   const text = JSON.stringify(kubeconfigDocument('current', found))
   const loaded = { text, server: found.cluster.server, context: found.contextName }
-  if (!needsLibrary(found)) return { ...loaded, credentials: () => plainCredentials(found) }
+  // Without `as`, which the library sends, a syncer would have more rights than its kubeconfig gives it.
+  if (!needsLibrary(found) && !found.user.as) return { ...loaded, credentials: () => plainCredentials(found) }
   const config = new (await import('@kubernetes/client-node')).KubeConfig()
   config.loadFromString(text)
   return { ...loaded, credentials: () => libraryCredentials(config, found.user.tokenFile) }

@@ -114,6 +114,19 @@ t.test('kubeconfigs', async (t) => {
   await t.rejects(connectionFromKubeconfig({ file: join(dir, 'missing') }), /missing: there is no such file/)
 })
 
+t.test("a kubeconfig's user may act as another", async (t) => {
+  const file = join(scratchDir('connection'), 'config')
+  const config = {
+    'current-context': 'a',
+    contexts: [{ name: 'a', context: { cluster: 'a', user: 'a' } }],
+    clusters: [{ name: 'a', cluster: { server: 'https://127.0.0.1:1' } }],
+    users: [{ name: 'a', user: { token: 'admin', as: 'syncer' } }],
+  }
+  writeFileSync(file, JSON.stringify(config))
+  const { headers } = await (await connectionFromKubeconfig({ file })).credentials()
+  t.same(headers, { authorization: 'Bearer admin', 'impersonate-user': 'syncer' })
+})
+
 /** Each step answers one request. The request after the last step is left open. */
 async function informed(t, steps, timings = {}) {
   const asked = []
