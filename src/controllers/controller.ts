@@ -121,9 +121,15 @@ export class ControllerContext {
   /** Tells of every object of the kind that there is, resolves, and goes on to tell of every change. */
   async observe<T extends KubeObject>(kind: Kind<T>, see: (observation: Observation<T>) => void): Promise<void> {
     const goOnFrom = await this.#hold(prefixOf(kind, {}), listenerFor(kind, see))
-    const before = await this.client.registry.store.revision()
-    for await (const current of this.client.scan(kind, {}, before)) see({ ...current.address, current })
-    goOnFrom(before)
+    try {
+      const before = await this.client.registry.store.revision()
+      for await (const current of this.client.scan(kind, {}, before)) see({ ...current.address, current })
+      goOnFrom(before)
+    } catch (error) {
+      // Or every later change would be held for as long as the controller runs.
+      goOnFrom(Infinity)
+      throw error
+    }
   }
 
   /** Tells of every later change to an object of the kind, and spares the start a look at those that there are. */
