@@ -92,11 +92,13 @@ export function requestHandler(options: RequestOptions, closing: AbortSignal): R
     return true
   }
 
-  /** Runs before the body is read, so that a stranger cannot make the server buffer one. Undefined if it has answered. */
+  /** Runs before the body is read, so that a stranger cannot make the server buffer one. Undefined if that is all. */
   async function receive(request: FastifyRequest, reply: FastifyReply): Promise<Arrival | undefined> {
     const { segments, query } = splitUrl(request.url)
     if (serveAnonymously(request, reply, segments)) return undefined
-    const routes = serving ?? (await whenReady)
+    const routes = serving ?? (await whenReady.then((ready) => (request.raw.socket.destroyed ? undefined : ready)))
+    // Its client left during the start, so neither the meter nor the audit log would see it end.
+    if (!routes) return undefined
     routes.monitor?.requests.observe(request.raw, reply.raw, segments, query)
     const page = getOwn(routes.pages, segments[0] ?? '')
     if (page) return void (await page(request, reply, segments.slice(1)))
