@@ -33,6 +33,7 @@ export class Hub {
   constructor(connection: Connection, clusterUID?: string) {
     this.client = new ApiClient({
       ...connection,
+      multiplexes: true,
       get server() {
         return connection.server
       },

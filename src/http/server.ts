@@ -100,10 +100,9 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
     sockets.add(socket)
     socket.once('close', () => sockets.delete(socket))
   })
+  const sessions = new Set<Http2Session>()
   app.server.on('session', (session: Http2Session) => {
-    const sendAway = () => session.close()
-    signal.addEventListener('abort', sendAway)
-    session.once('close', () => signal.removeEventListener('abort', sendAway))
+    sessions.add(session.once('close', () => sessions.delete(session)))
   })
   await app.listen(options.listen)
 
@@ -115,6 +114,7 @@ export async function startHttpServer(options: HttpOptions): Promise<HttpServer>
     async close() {
       requests.withdraw()
       closing.abort()
+      for (const session of sessions) session.close()
       const deadline = setTimeout(() => sockets.forEach((socket) => socket.destroy()), SHUTDOWN_GRACE_MS)
       await app.close()
       clearTimeout(deadline)

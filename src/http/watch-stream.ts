@@ -16,6 +16,8 @@ import { jsonPieces, type Pieces, type View } from './views.js'
 
 const BOOKMARK_INTERVAL_MS = 60_000
 const LONGEST_TIMEOUT_SECONDS = 3600
+/** Given, since the default reason is a new exception for each watch. */
+const ENDED = new Error('the watch has ended')
 const EVENT_END = Buffer.from('}\n')
 
 const startOfEvent = memoize((type) => Buffer.from(`{"type":"${type}","object":`))
@@ -61,7 +63,7 @@ export async function streamWatch(
 ): Promise<void> {
   const options = watchOptions(query)
   const stop = new AbortController()
-  const end = () => stop.abort()
+  const end = () => stop.abort(ENDED)
   const { signal } = stop
   const watching = watch(registry.store, selection, { ...options, route, signal, onOverflow: end })
   const response = reply.raw

@@ -1,11 +1,10 @@
 import { STATUS_CODES } from 'node:http'
-import type { buildConnector, Dispatcher, errors, Pool } from 'undici'
 import type { KubeList, KubeObject, Status } from '../../apis/meta.js'
 import { ApiError, hasReason, messageOf } from './errors.js'
-import { onFirstUse } from './first-use.js'
 import { isObject } from './json.js'
 import type { ProxyChoice } from './proxy/choose.js'
-import { connectThrough } from './proxy/connect.js'
+import { isTooLong, Link } from './transport/link.js'
+import type { Answer } from './transport/messages.js'
 
 export interface Credentials {
   headers?: Record<string, string>
@@ -21,6 +20,8 @@ export interface Connection {
   readonly server: string
   /** For a server that is not trusted: an answer, or one connection of a watch, fails once it is longer. */
   readonly maxAnswerBytes?: number
+  /** Uses one connection for everything, if the server speaks HTTP/2. `maxAnswerBytes` does not hold then. */
+  readonly multiplexes?: boolean
   /** Asked before every request, so it should be cheap. */
   credentials(): Promise<Credentials>
   /** The server has refused the credentials: forget any that are cached. */
@@ -54,10 +55,7 @@ export class TransportError extends Error {}
 export const hasCode = (error: unknown, ...codes: number[]): error is ApiError =>
   error instanceof ApiError && codes.includes(error.code)
 
-const undici = onFirstUse<{ Pool: typeof Pool; errors: typeof errors }>('undici')
-
 const TIMEOUT_MS = 30_000
-const CONNECT_TIMEOUT_MS = 10_000
 const PAGE_SIZE = 250
 
 function errorOfStatus({ code = 500, reason = '', message, details }: Partial<Status>): ApiError {
@@ -95,8 +93,8 @@ function encode(body: unknown): string | Uint8Array | undefined {
 /** A client of one Kubernetes API server. Refusals are ApiErrors, and whatever else goes wrong is a TransportError. */
 export class ApiClient {
   readonly #prefix: string
-  readonly #pools = new Set<Pool>()
-  #current?: { pool: Pool; identity: string; server: string }
+  readonly #links = new Set<Link>()
+  #current?: { link: Link; identity: string; server: string }
   #closed = false
 
   constructor(readonly connection: Connection) {
@@ -122,8 +120,8 @@ export class ApiClient {
   async getIfChanged<T>(path: string, etag?: string): Promise<{ document: T; etag?: string } | undefined> {
     const { server } = this.connection
     try {
-      const { headers, body } = await this.#open('GET', path, { headers: etag ? { 'if-none-match': etag } : {} })
-      return { document: this.#decode<T>(await body.text()), etag: headers.etag?.toString() }
+      const answer = await this.#open('GET', path, { headers: etag ? { 'if-none-match': etag } : {} })
+      return { document: this.#decode<T>(await answer.body.text()), etag: answer.headers.etag }
     } catch (error) {
       if (hasCode(error, 304)) return undefined
       throw this.#explain(error, server)
@@ -186,15 +184,15 @@ export class ApiClient {
   /** Ends all requests and watches. */
   async close(): Promise<void> {
     this.#closed = true
-    await Promise.all([...this.#pools].map((pool) => pool.destroy()))
+    await Promise.all([...this.#links].map((link) => link.destroy()))
   }
 
-  async #open(method: string, path: string, options: RequestOptions, again = false): Promise<Dispatcher.ResponseData> {
+  async #open(method: string, path: string, options: RequestOptions, again = false): Promise<Answer> {
     const credentials = await this.connection.credentials()
     const { body, contentType = 'application/json', signal, timeoutMs = TIMEOUT_MS } = options
     const [{ server }, began] = [this.connection, performance.now()]
     const tell = (code?: number) => this.connection.requested?.(server, method, path, code, performance.now() - began)
-    const answering = this.#poolFor(credentials).request({
+    const answering = this.#linkFor(credentials).send({
       method,
       path: this.#prefix + path + queryString(options.query),
       headers: {
@@ -221,31 +219,22 @@ export class ApiClient {
     return this.#open(method, path, options, true)
   }
 
-  /** A connection keeps the certificates that it was opened with, so new ones need a new pool. */
-  #poolFor({ ca, cert, key, servername, insecure }: Credentials): Pool {
+  /** A connection keeps the certificates that it was opened with, so new ones need a new link. */
+  #linkFor({ ca, cert, key, servername, insecure }: Credentials): Link {
     if (this.#closed) throw new Error('the client is closed')
-    const { server } = this.connection
+    const { server, maxAnswerBytes, multiplexes } = this.connection
     const identity = [server, ca, cert, servername, insecure].join('\n')
-    if (this.#current?.identity === identity) return this.#current.pool
-    const retired = this.#current?.pool
-    const forget = () => retired && this.#pools.delete(retired)
+    if (this.#current?.identity === identity) return this.#current.link
+    const retired = this.#current?.link
+    const forget = () => retired && this.#links.delete(retired)
     // Watches of a server that has failed may hang, and should move with the rest.
     const retiring = this.#current?.server === server ? retired?.close() : retired?.destroy()
     retiring?.then(forget, forget)
-    const connect = { ca, cert, key, servername, rejectUnauthorized: !insecure, timeout: CONNECT_TIMEOUT_MS }
-    const proxy = this.connection.proxyTo?.(server)
-    const proxied: buildConnector.connector | undefined =
-      proxy &&
-      ((_, done) =>
-        void connectThrough(proxy, server, connect).then(
-          (socket) => done(null, socket),
-          (error: Error) => done(error, null),
-        ))
-    const options = { connect: proxied ?? connect, maxResponseSize: this.connection.maxAnswerBytes }
-    const pool = new (undici().Pool)(new URL(server).origin, options)
-    this.#pools.add(pool)
-    this.#current = { pool, identity, server }
-    return pool
+    const tls = { ca, cert, key, servername, rejectUnauthorized: !insecure }
+    const link = new Link(server, { tls, proxy: this.connection.proxyTo?.(server), maxAnswerBytes, multiplexes })
+    this.#links.add(link)
+    this.#current = { link, identity, server }
+    return link
   }
 
   #decode<T>(text: string): T {
@@ -262,7 +251,7 @@ export class ApiClient {
     const isServersFault = error instanceof ApiError ? [502, 503, 504].includes(error.code) : !signal?.aborted
     if (isServersFault) this.connection.failed?.(server)
     if (error instanceof ApiError || error instanceof TransportError) return error
-    if (error instanceof undici().errors.ResponseExceededMaxSizeError) {
+    if (isTooLong(error)) {
       return this.#failure(`its answer is longer than ${this.connection.maxAnswerBytes} bytes`, error, server)
     }
     // A host with several addresses fails with one error for each, and no message of its own.

@@ -56,20 +56,24 @@ export class Dispatcher {
     private readonly now = () => performance.now(),
   ) {}
 
-  /** Resolves when the request may start, with what frees its seat. Rejects with a 429 that tells of no other share. */
-  enter(name: string, user: string, bytes: number): Promise<() => void> {
+  /**
+   * Resolves when the request may start, with what frees its seat. Rejects with a 429 that tells of no other share.
+   * The share's queue is longer by `roomPerUser` for each user who is waiting.
+   */
+  enter(name: string, user: string, bytes: number, roomPerUser = 0): Promise<() => void> {
     const share = this.#shares.get(name) ?? { name, waiting: new WaitingRoom(), seated: 0, spent: this.#clock }
     this.#shares.set(name, share)
     if (name !== this.#latest.name) this.#latest = { name, since: this.now() }
     return new Promise((start, refuse) => {
       share.waiting.add(user, { bytes, since: this.now(), start, refuse })
-      this.#shed(share)
+      this.#shed(share, roomPerUser)
       this.#settle(share)
     })
   }
 
-  #shed({ waiting }: Share): void {
-    const { queueLength, queueBytes } = this.limits
+  #shed({ waiting }: Share, roomPerUser: number): void {
+    const { queueBytes } = this.limits
+    const queueLength = this.limits.queueLength + roomPerUser * waiting.users
     if (waiting.size > queueLength) {
       waiting.evict(({ length }) => length)?.refuse(tooMany(`at most ${queueLength} may wait`))
     }

@@ -35,7 +35,9 @@ const DEFAULTS: RequestLimits = {
   streams: 250,
 }
 
-/** It needs two, and more only while the hub has yet to notice that earlier connections are dead. */
+/** One change makes all of a workspace's syncers ask at once. Refusing them costs nearly as much as serving them. */
+const WAITING_OF_A_SYNCER = 16
+/** It needs seven at most, and more only while the hub has yet to notice that earlier connections are dead. */
 const WATCHES_OF_A_SYNCER = 100
 
 /** The real user, under a name that no other workspace can give to one of its own. */
@@ -88,7 +90,8 @@ export class Fairness {
 
   async #admit(asker: Asker, share: string, verb: string): Promise<() => void> {
     const name = nameOf(asker)
-    const leave = await this.#dispatcher.enter(share, name, (asker.request.body as Buffer | undefined)?.length ?? 0)
+    const bytes = (asker.request.body as Buffer | undefined)?.length ?? 0
+    const leave = await this.#dispatcher.enter(share, name, bytes, asker.user.target ? WAITING_OF_A_SYNCER : 0)
     if (verb !== 'watch') return leave
     leave()
     return asker.user.target

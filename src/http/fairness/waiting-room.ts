@@ -5,6 +5,10 @@ export class WaitingRoom<T extends { bytes: number }> {
   size = 0
   bytes = 0
 
+  get users(): number {
+    return this.#lines.size
+  }
+
   add(user: string, waiter: T): void {
     const line = this.#lines.get(user) ?? []
     line.push(waiter)
