@@ -34,6 +34,7 @@ export class Hub {
     this.client = new ApiClient({
       ...connection,
       multiplexes: true,
+      pacesBookmarks: true,
       get server() {
         return connection.server
       },

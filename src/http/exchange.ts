@@ -20,6 +20,8 @@ export interface Exchange {
   query: URLSearchParams
   /** Adds a Warning header. */
   warn(this: void, text: string): void
+  /** How often a watch sends a bookmark, if not as usual. */
+  bookmarkMs?: number
   /** Aborted when the server shuts down. */
   closing: AbortSignal
 }

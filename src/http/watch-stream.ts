@@ -47,15 +47,21 @@ function onObsolete({ store, catalog }: Registry, { cluster, api }: Selection, s
   if (cluster !== ROOT) untilWorkspaceIsGone(store, cluster, signal).then(end, end)
 }
 
-function startTimers({ timeoutSeconds }: WatchOptions, signal: AbortSignal, end: () => void, tick: () => void): void {
+function startTimers(
+  { timeoutSeconds }: WatchOptions,
+  tickMs: number,
+  signal: AbortSignal,
+  end: () => void,
+  tick: () => void,
+): void {
   const seconds = Math.min(timeoutSeconds || Infinity, LONGEST_TIMEOUT_SECONDS)
-  const timers = [setTimeout(end, Math.max(seconds, 0) * 1000), setInterval(tick, BOOKMARK_INTERVAL_MS)]
+  const timers = [setTimeout(end, Math.max(seconds, 0) * 1000), setInterval(tick, tickMs)]
   signal.addEventListener('abort', () => timers.forEach((timer) => clearTimeout(timer)))
 }
 
 /** Answers with the selection's events until the client leaves or loses access, the time is up or the server shuts down. */
 export async function streamWatch(
-  { request, reply, query, closing, session }: Exchange,
+  { request, reply, query, closing, session, bookmarkMs = BOOKMARK_INTERVAL_MS }: Exchange,
   registry: Registry,
   selection: Selection,
   view: View,
@@ -92,7 +98,7 @@ export async function streamWatch(
   onObsolete(registry, selection, signal, endWithBookmark)
   // Silence would pass for no change, where another replica could tell more.
   onCutOff(registry.store, signal, endWithBookmark)
-  startTimers(options, signal, endWithBookmark, markProgress)
+  startTimers(options, bookmarkMs, signal, endWithBookmark, markProgress)
   const untilConfirmed = session.follow(signal, end)
   if (closing.aborted || request.raw.socket.destroyed) end()
   try {

@@ -22,6 +22,8 @@ export interface Connection {
   readonly maxAnswerBytes?: number
   /** Uses one connection for everything, if the server speaks HTTP/2. `maxAnswerBytes` does not hold then. */
   readonly multiplexes?: boolean
+  /** The server takes `bookmarkSeconds`, so a watch can show that it is alive without being renewed. */
+  readonly pacesBookmarks?: boolean
   /** Asked before every request, so it should be cheap. */
   credentials(): Promise<Credentials>
   /** The server has refused the credentials: forget any that are cached. */

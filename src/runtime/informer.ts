@@ -4,9 +4,9 @@ import type { ApiClient, RequestOptions } from './client.js'
 import { ApiError } from './errors.js'
 
 export interface InformerTimings {
-  /** The server is asked to end each watch after this long, up to half as long again, and gets a new one. */
+  /** The server is asked for a sign of life after this long, up to half as long again: a bookmark, or the watch's end. */
   watchMs: number
-  /** A watch that says nothing for this long after it should have ended is taken for dead. */
+  /** A watch that says nothing for this long after that was due is taken for dead. */
   graceMs: number
   /** A watch works once it has lasted this long or brought an event. One that ends sooner is renewed after a pause. */
   soundMs: number
@@ -51,6 +51,9 @@ export interface Failure {
   /** Since when the answers have had this status code. A server that is starting forbids everything for a moment. */
   alikeSince: number
 }
+
+/** How many bookmarks a watch lasts for, where they can be asked for. */
+const BOOKMARKS_PER_WATCH = 60
 
 const codeOf = (error: unknown) => (error instanceof ApiError ? error.code : undefined)
 
@@ -151,13 +154,16 @@ export class Informer<T extends KubeObject, Kept> {
 
   async #watch(onOpen: () => void): Promise<void> {
     const { options } = this
-    const timeoutSeconds = Math.ceil((this.#timings.watchMs * (1 + Math.random() / 2)) / 1000)
+    const seconds = Math.ceil((this.#timings.watchMs * (1 + Math.random() / 2)) / 1000)
+    const pace = this.client.connection.pacesBookmarks
+      ? { bookmarkSeconds: seconds, timeoutSeconds: seconds * BOOKMARKS_PER_WATCH }
+      : { timeoutSeconds: seconds }
     let proof: NodeJS.Timeout | undefined
     const events = this.client.watch<T>(options.path, {
-      query: { ...options.query, resourceVersion: this.#revision, allowWatchBookmarks: true, timeoutSeconds },
+      query: { ...options.query, resourceVersion: this.#revision, allowWatchBookmarks: true, ...pace },
       headers: this.#accepting('PartialObjectMetadata'),
       signal: this.#stop.signal,
-      timeoutMs: timeoutSeconds * 1000 + this.#timings.graceMs,
+      timeoutMs: seconds * 1000 + this.#timings.graceMs,
       onOpen: () => {
         onOpen()
         proof = setTimeout(() => this.#recover(), this.#timings.soundMs)

@@ -183,6 +183,9 @@ export function syncerEndpoint(parts: EndpointParts, furtherRoutes: SyncerRoutes
     const claimed = request.headers[CLUSTER_UID_HEADER]
     if (typeof claimed === 'string') await checkCluster(client, target, object.status?.clusterUID, claimed)
 
+    const bookmarkSeconds = Number(exchange.query.get('bookmarkSeconds'))
+    if (bookmarkSeconds >= 1 && bookmarkSeconds < 60) exchange.bookmarkMs = bookmarkSeconds * 1000
+
     const call = { ...parts, exchange, target, object }
     await ((routes.get(route) ?? furtherRoutes.get(route))?.(call) ?? answerAboutObject(call, segments))
   }

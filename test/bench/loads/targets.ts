@@ -1,10 +1,12 @@
 /** A hub with 1,000 targets, each with a simulated syncer that has its own credential and connections. */
+import { setTimeout as sleep } from 'node:timers/promises'
 import { eventually } from '../../support/eventually.js'
 import { startHubProcess } from '../../support/programs.js'
 import { succeeded } from '../../support/synced-pair.js'
 import { inParallel, median, type Benchmark } from '../benchmark.js'
 import { aConfigMap, addNamespace, addPlacement, addTarget, aDeployment, apply } from '../delivering.js'
 import { patience, stoppingAll, verdict } from '../delivering.js'
+import { cpuAtRest } from '../footprint/hub.js'
 import { SimulatedSyncer } from '../simulated-syncer.js'
 import { cpuSeconds, peakResidentBytes } from '../usage.js'
 
@@ -40,10 +42,13 @@ const benchmark: Benchmark = ({ size, repeats, nodeFlags, note }) =>
     const areReady = async () => succeeded(await hub.request('GET', LOCATION)).status.availableInstances === count
     await eventually('all targets are Ready', areReady, patience)
     const joining = { seconds: (performance.now() - joinedFrom) / 1000, cpu: cpuSeconds(pid) - cpuFrom }
+    const atRest = await cpuAtRest(5 * size, pid)
     await addPlacement(hub, 'everywhere', { namespaceSelector: {}, numberOfTargets: 'All' })
     await addNamespace(hub, 'web')
 
     async function change(object) {
+      // The hub is still adding up the last change's reports. With heartbeats coming in, it never goes idle.
+      await sleep(2 * count)
       const [from, cpu] = [performance.now(), cpuSeconds(pid)]
       const [applied, reported] = await Promise.all([
         untilAll(syncers, 'applied', object),
@@ -76,6 +81,7 @@ const benchmark: Benchmark = ({ size, repeats, nodeFlags, note }) =>
         Met: verdict(peak < 1024),
       },
       ...rows,
+      { Measure: 'Heartbeats and renewed watches', 'Hub CPU': `${Math.round(atRest * 100)}% of a core` },
       { Measure: 'All are added and become Ready', Figure: seconds(joining.seconds), 'Hub CPU': seconds(joining.cpu) },
     ]
   })
