@@ -118,6 +118,11 @@ export class ControllerContext {
     }
   }
 
+  /** Whether what the observers have gathered can stand in for a read of the store. */
+  isUpToDate(): Promise<boolean> {
+    return Feed.of(this.client.registry.store).isUpToDate()
+  }
+
   /** Tells of every object of the kind that there is, resolves, and goes on to tell of every change. */
   async observe<T extends KubeObject>(kind: Kind<T>, see: (observation: Observation<T>) => void): Promise<void> {
     const goOnFrom = await this.#hold(prefixOf(kind, {}), listenerFor(kind, see))

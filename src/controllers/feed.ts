@@ -21,6 +21,7 @@ const feeds = new WeakMap<Store, Feed>()
 export class Feed {
   readonly #listeners = new SetMap<Listener>()
   #count = 0
+  #told = 0
   #watch?: { stop: AbortController; started: Promise<void> }
 
   private constructor(private readonly store: Store) {}
@@ -44,6 +45,12 @@ export class Feed {
     })
     await (this.#watch ??= this.#begin()).started
     this.#listeners.set(prefix, listener, !signal.aborted)
+  }
+
+  /** Whether the listeners have heard of every write that has returned. */
+  async isUpToDate(): Promise<boolean> {
+    const newest = await this.store.revision()
+    return this.#told >= newest
   }
 
   #begin() {
@@ -79,6 +86,7 @@ export class Feed {
   }
 
   #tell(change: Change): void {
+    this.#told = change.revision
     const key = parseKey(change.key)
     if (!key) return
     for (const listener of this.#listeners.get(kindPrefixOf(change.key))) listener(change, key)

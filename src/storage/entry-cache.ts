@@ -1,6 +1,11 @@
 import { entryBytes } from './sizes.js'
 import type { Entry } from './store.js'
 
+/** Even a tiny entry takes about this much once it is decoded, so many small ones weigh more than a few large ones. */
+const leastDecodedBytes = 1000
+
+const weightOf = (entry: Entry | undefined) => (entry ? leastDecodedBytes + entryBytes(entry) : 0)
+
 /**
  * The newest entries of recently used keys, within a byte bound. Two generations stand in for a recency list: when
  * the young one is full the old one is dropped whole, so a hit costs one lookup.
@@ -28,7 +33,7 @@ export class EntryCache {
 
   set(entry: Entry): void {
     this.delete(entry.key)
-    const bytes = entryBytes(entry)
+    const bytes = weightOf(entry)
     if (bytes > this.maxBytes / 2) return
     if (this.#youngBytes + bytes > this.maxBytes / 2) {
       this.#old = this.#young
@@ -40,7 +45,7 @@ export class EntryCache {
   }
 
   delete(key: string): void {
-    this.#youngBytes -= entryBytes(this.#young.get(key))
+    this.#youngBytes -= weightOf(this.#young.get(key))
     this.#young.delete(key)
     this.#old.delete(key)
   }

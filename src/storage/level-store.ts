@@ -26,8 +26,8 @@ export interface LevelStoreOptions {
   log?: Logger
 }
 
-/** Their decoded forms take about twice as much again. */
-const defaultCacheBytes = 16 << 20
+/** Their decoded forms take about as much again. */
+const defaultCacheBytes = 32 << 20
 
 /** Opens or creates the store in `dir`. Throws UnusableStore if it is locked, damaged or of a newer format. */
 export async function openLevelStore(dir: string, options: LevelStoreOptions = {}): Promise<Store> {

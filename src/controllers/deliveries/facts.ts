@@ -54,13 +54,18 @@ export function sharesFor(
   )
 }
 
-export async function gatherFacts(client: LocalClient, subject: Subject, kind: Kind | undefined): Promise<Facts> {
+export async function gatherFacts(
+  client: LocalClient,
+  subject: Subject,
+  kind: Kind | undefined,
+  readDeliveries: (subject: Subject) => Promise<Delivery[]>,
+): Promise<Facts> {
   const { cluster } = subject
   const home = homeOf(subject)
   const isClusterScoped = !subject.namespace && !isNamespace(subject)
   const [object, deliveries, assignments, namespace] = await Promise.all([
     kind && client.get(kind, subject),
-    deliveriesOf(client, subject),
+    readDeliveries(subject),
     client.recall(assignmentKind, { cluster, namespace: isClusterScoped ? undefined : home }),
     client.get(namespaceKind, { cluster, namespace: '', name: home }),
   ])

@@ -11,6 +11,7 @@ import type { Subject } from './names.js'
 import type { Hasher } from './planned.js'
 import { reconcileObject } from './reconcile.js'
 import { ROLLOUT_PATIENCE_MS, ROLLOUT_WAITING } from './rollout.js'
+import { observeRoster } from './roster.js'
 import { observeTriggers } from './triggers.js'
 
 /** An order is looked at again only in case its target or namespace changed as it was written. Its report comes sooner. */
@@ -42,6 +43,7 @@ export const deliveryController = (hashKey: string, index: TargetIndex): Control
     /** By object, how many targets it has, if they are many. */
     const widths = new Map<string, number>()
 
+    const readDeliveries = await observeRoster(context)
     const later = new Gathering<ObjectKey>(context, (key) => objects.add(key))
     const objects: Queue<ObjectKey> = context.queue(async (key) => {
       later.forget(key)
@@ -52,7 +54,8 @@ export const deliveryController = (hashKey: string, index: TargetIndex): Control
       const kindName = kind?.kind ?? noted?.name
       if (kindName) {
         const subject = { cluster, group, resource, kind: kindName, namespace, name }
-        const { orders } = await reconcileObject(client, subject, await gatherFacts(client, subject, kind), hashOf)
+        const facts = await gatherFacts(client, subject, kind, readDeliveries)
+        const { orders } = await reconcileObject(client, subject, facts, hashOf)
         if (areMany(orders.length)) widths.set(key.join('/'), orders.length)
         else widths.delete(key.join('/'))
         if (orders.some(({ wait }) => wait?.reason === ROLLOUT_WAITING)) objects.addAfter(key, ROLLOUT_PATIENCE_MS / 10)

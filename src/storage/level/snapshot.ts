@@ -20,6 +20,8 @@ const pageBytes = 4 << 20
 const rowsPerRead = 1000
 /** Most lists end within so many rows. */
 const fewRows = 16
+/** Reading so many of the log's records one by one costs less than an iterator. */
+const fewRecords = 64
 const highWaterMarkBytes = 1 << 20
 
 /** One frozen view of the database. An older revision is read from it by undoing what the log says came later. */
@@ -92,9 +94,22 @@ export class Snapshot {
   /** The log in (`after`, `until`], a chunk at a time. */
   async *log(after: number, until: number): AsyncGenerator<LogRecord[]> {
     if (after >= until) return
+    if (until - after <= fewRecords) {
+      const records = this.#logByKey(after, until)
+      if (records.length > 0) yield records
+      return
+    }
     const iterator = this.db.iterator(this.#scan({ gt: logKey(after), lte: logKey(until) }))
     const wanted = () => Math.min(until - after, rowsPerRead)
     for await (const rows of chunks(iterator, wanted)) yield rows.map(decodeLogRecord)
+  }
+
+  #logByKey(after: number, until: number): LogRecord[] {
+    const keys = Array.from({ length: until - after }, (_, index) => logKey(after + 1 + index))
+    return keys.flatMap((key) => {
+      const stored = this.#read(key)
+      return stored ? decodeLogRecord([key, stored]) : []
+    })
   }
 
   /** For each key of concern that was written after `revision`, the revision at which it stood then. */
