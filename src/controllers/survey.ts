@@ -9,7 +9,7 @@ export interface Surveyor {
 }
 
 /** Requests are served between pages. */
-const limit = 500
+const pages = { limit: 500, inPassing: true }
 
 /** Tells of every object in the store as if it had just been created, in one pass however many want to know. */
 export async function survey(
@@ -18,11 +18,11 @@ export async function survey(
   signal: AbortSignal,
 ): Promise<void> {
   if (surveyors.length === 0) return
-  let page = await store.list('', { limit })
+  let page = await store.list('', pages)
   const { revision } = page
   for (;;) {
     // The disk is read while this page is looked at.
-    const next = page.more ? store.list('', { after: page.entries.at(-1)?.key, revision, limit }) : undefined
+    const next = page.more ? store.list('', { ...pages, after: page.entries.at(-1)?.key, revision }) : undefined
     for (const current of page.entries) {
       const key = parseKey(current.key)
       const change = { key: current.key, revision: current.revision, current }

@@ -12,6 +12,7 @@ const GZIP_THRESHOLD = 128 * 1024
 
 interface ListContent {
   metadata: Listing['metadata']
+  /** Each is emptied as it is sent, so that a slow list holds only bytes. */
   pages: AsyncIterable<Stored[]> | Stored[][]
 }
 
@@ -53,20 +54,26 @@ async function* listChunks(
   view: View,
   format: AnswerFormat,
 ): AsyncGenerator<{ chunk: Buffer; isLast: boolean }> {
-  const pieces: Pieces = [Buffer.from(format.listStart(view.listStart))]
   let isEmpty = true
-  let pages = 0
-  for await (const page of listing.pages) {
-    if (pages++ > 0) yield { chunk: Buffer.concat(pieces.splice(0)), isLast: false }
+  async function encode(page: Stored[]): Promise<Buffer> {
+    const pieces: Pieces = []
     for (const stored of page) {
       const item = view.item(stored)
-      pieces.push(...format.listItem(Array.isArray(item) ? item : await item, isEmpty))
+      for (const piece of format.listItem(Array.isArray(item) ? item : await item, isEmpty)) pieces.push(piece)
       isEmpty = false
     }
+    return Buffer.concat(pieces)
+  }
+  const held: Pieces = [Buffer.from(format.listStart(view.listStart))]
+  let pages = 0
+  for await (const page of listing.pages) {
+    // The first page is held until it is known whether it is the only one.
+    held.push(await encode(page.splice(0)))
+    if (pages++ > 0) yield { chunk: held.length > 1 ? Buffer.concat(held.splice(0)) : held.pop()!, isLast: false }
   }
   // The continue token is known only at the end, so the list's metadata comes last.
-  pieces.push(Buffer.from(format.listEnd({ ...view.listDefaults, ...listing.metadata }, isEmpty)))
-  yield { chunk: Buffer.concat(pieces), isLast: true }
+  held.push(Buffer.from(format.listEnd({ ...view.listDefaults, ...listing.metadata }, isEmpty)))
+  yield { chunk: Buffer.concat(held), isLast: true }
 }
 
 /** A list of more than one page is streamed. The first is read beforehand, so that its failure can be a Status. */

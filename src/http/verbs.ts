@@ -55,7 +55,7 @@ async function startListing(call: Call): Promise<Listing> {
   const options = listOptions(call.exchange.query)
   const selection = selectionOf(call)
   await checkNotAhead(call.registry.store, options.notOlderThan)
-  return list(call.registry.store, selection, options)
+  return list(call.registry.store, selection, { ...options, inPassing: true })
 }
 
 async function get(call: Call): Promise<void> {

@@ -9,7 +9,7 @@ import { Stored } from './stored.js'
 /** Nothing else runs while a page is turned into an answer. */
 const PAGE_SIZE = 250
 
-export interface ListQuery {
+export interface ListQuery extends Pick<ListOptions, 'inPassing'> {
   limit?: number
   continue?: string
   /** Read exactly this revision, rather than the newest. */
@@ -63,9 +63,15 @@ export function list(store: Store, selection: Selection, query: ListQuery = {}):
     const wanted = query.limit && query.limit > 0 ? query.limit : Infinity
     let room = wanted
     const read = () =>
-      readPage(store, selection, { ...position, limit: matches ? PAGE_SIZE : Math.min(room, PAGE_SIZE) })
-    for (let next = read(); ;) {
-      const { entries, revision, more } = await next
+      readPage(store, selection, {
+        ...position,
+        inPassing: query.inPassing,
+        limit: matches ? PAGE_SIZE : Math.min(room, PAGE_SIZE),
+      })
+    let next: Promise<Page> | undefined = read()
+
+    // Not in the generator, whose frame would keep each page alive until the next has come.
+    async function take({ entries, revision, more }: Page): Promise<Stored[]> {
       const all = entries.map((entry) => new Stored(api.kind, entry))
       const items = (matches ? all.filter(matches) : all).slice(0, room)
       room -= items.length
@@ -81,12 +87,12 @@ export function list(store: Store, selection: Selection, query: ListQuery = {}):
         const remaining = metadata.remainingItemCount
         metadata.continue = encodeContinue({ revision, after: after.slice(prefix.length), remaining })
       }
-      if (!continues || room === 0) return yield items
       // The store reads on while this page is used. A failure waits for whoever asks for that page.
-      next = read()
-      next.catch(() => undefined)
-      yield items
+      next = continues && room > 0 ? read() : undefined
+      next?.catch(() => undefined)
+      return items
     }
+    while (next) yield next.then(take)
   }
   return { metadata, [Symbol.asyncIterator]: pages }
 }

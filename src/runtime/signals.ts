@@ -19,3 +19,13 @@ export function onAbortUntil(source: AbortSignal, until: AbortSignal, listener: 
   const listeners = sharedListeners(source).add(listener)
   until.addEventListener('abort', () => listeners.delete(listener))
 }
+
+/** Stops waiting for work that others share, and that therefore goes on. */
+export function unlessAborted<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const giveUp = () => reject(signal?.reason as Error)
+    if (signal?.aborted) giveUp()
+    signal?.addEventListener('abort', giveUp)
+    void work.then(resolve, reject).finally(() => signal?.removeEventListener('abort', giveUp))
+  })
+}

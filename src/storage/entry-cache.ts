@@ -31,6 +31,11 @@ export class EntryCache {
     return entry?.revision === revision ? entry : undefined
   }
 
+  /** Prefers the cache's object, whose decoding callers may have memoised. */
+  shared(entry: Entry): Entry {
+    return this.peek(entry.key, entry.revision) ?? entry
+  }
+
   set(entry: Entry): void {
     this.delete(entry.key)
     const bytes = weightOf(entry)

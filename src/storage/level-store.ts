@@ -83,12 +83,12 @@ class LevelStore implements Store {
     return this.#read(revision, (snapshot) => snapshot.get(wellFormed(key), revision))
   }
 
-  list(prefix: string, { after, limit, revision = this.#fanout.revision }: ListOptions = {}): Promise<Page> {
+  list(prefix: string, { after, limit, revision = this.#fanout.revision, inPassing }: ListOptions = {}): Promise<Page> {
     return this.#read(revision, async (snapshot) => {
       const later = this.#lists.take(revision, prefix, after)
       const page = await snapshot.list(keyRange(prefix, after), revision, limit || Infinity, later)
       if (page.more) this.#lists.keep(revision, prefix, page.entries.at(-1)?.key, later)
-      return page
+      return inPassing ? page : { ...page, entries: page.entries.map((entry) => this.#cache.shared(entry)) }
     })
   }
 

@@ -27,6 +27,8 @@ export interface ListOptions {
   limit?: number
   /** The snapshot to read. Unset: the newest. */
   revision?: number
+  /** The caller keeps nothing by entry, so it need not get the very objects that other readers have. */
+  inPassing?: boolean
 }
 
 export interface Page {

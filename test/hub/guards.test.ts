@@ -164,6 +164,16 @@ t.test('the dispatcher', async (t) => {
     t.equal(await largestGroup(0.01), 1, 'after another share has asked')
   })
 
+  t.test('makes room for many users who each ask little, up to a bound', async (t) => {
+    const dispatcher = new Dispatcher({ ...limits, queueLength: 3 }, () => 0)
+    const ask = (i) => dispatcher.enter('a', `user-${i % 5}`, 0, 2).then((leave) => leave())
+    const outcomes = await Promise.allSettled(times(10, ask))
+    t.match(
+      outcomes.filter(({ status }) => status === 'rejected'),
+      { length: 1, 0: { reason: { message: /at most 9/ } } },
+    )
+  })
+
   t.test("bounds a share's seats and queue, and sheds the user who asks for most", async (t) => {
     let now = 0
     const dispatcher = new Dispatcher({ ...limits, queueLength: 3 }, () => now)
@@ -213,7 +223,7 @@ t.test('a top-level workspace that uses up its share stalls nobody else', async 
     fairness.turnOf(hub.client.registry, { request: {}, user: { name, target: {} } }).take(id, verb)
   const fill = async (verb) => {
     await take(busy, 'a', verb)
-    return Promise.race(['b', 'c'].map((name) => take(child, name, verb)))
+    return Promise.race(times(18, () => take(child, 'b', verb)))
   }
   await t.rejects(fill('get'), { code: 429 })
   await t.resolves(take(quiet, 'a', 'get'))

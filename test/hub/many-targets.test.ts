@@ -1,3 +1,4 @@
+import { syncerPaths } from '../../apis/cellplane/syncer-protocol.js'
 import { eventually } from '../support/eventually.js'
 import { fakeSyncer } from '../support/fake-syncer.js'
 import { startTestHub } from '../support/hub.js'
@@ -54,3 +55,14 @@ t.test(
     await t.resolves(eventually('the reports have been added up', ready))
   },
 )
+
+t.test("a syncer's watch shows by bookmarks that it is alive, and stays open", async (t) => {
+  const hub = await startTestHub()
+  t.teardown(hub.stop)
+  const syncer = await fakeSyncer(hub, 'edge')
+  t.teardown(syncer.close)
+  const { body } = await syncer.open('GET', `${syncerPaths.orders}?watch=1&allowWatchBookmarks=true&bookmarkSeconds=1`)
+  const types = []
+  for await (const line of body) if (types.push(JSON.parse(line).type) === 2) break
+  t.strictSame(types, ['BOOKMARK', 'BOOKMARK'])
+})

@@ -26,7 +26,7 @@ interface Share {
 }
 
 /** A turn lets several writes share a sync, and is short enough for a newcomer not to notice. */
-const AMONG_OTHERS = { turnMs: 1, group: 1 }
+const AMONG_OTHERS = { turnMs: 0.25, group: 1 }
 /** Requests that start as a group go through each stage together, which keeps its code in the CPU's cache. */
 const ALONE = { turnMs: 4, group: 16 }
 const ALONE_AFTER_MS = 1000
@@ -58,7 +58,7 @@ export class Dispatcher {
 
   /**
    * Resolves when the request may start, with what frees its seat. Rejects with a 429 that tells of no other share.
-   * The share's queue is longer by `roomPerUser` for each user who is waiting.
+   * The share's queue is longer by `roomPerUser` for each user who is waiting, up to `queueLength` users.
    */
   enter(name: string, user: string, bytes: number, roomPerUser = 0): Promise<() => void> {
     const share = this.#shares.get(name) ?? { name, waiting: new WaitingRoom(), seated: 0, spent: this.#clock }
@@ -73,7 +73,7 @@ export class Dispatcher {
 
   #shed({ waiting }: Share, roomPerUser: number): void {
     const { queueBytes } = this.limits
-    const queueLength = this.limits.queueLength + roomPerUser * waiting.users
+    const queueLength = this.limits.queueLength + roomPerUser * Math.min(waiting.users, this.limits.queueLength)
     if (waiting.size > queueLength) {
       waiting.evict(({ length }) => length)?.refuse(tooMany(`at most ${queueLength} may wait`))
     }

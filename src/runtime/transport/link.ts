@@ -23,14 +23,21 @@ const IDLE_CONNECTION_MS = 15_000
 
 export const isTooLong = (error: unknown): boolean => error instanceof undici().errors.ResponseExceededMaxSizeError
 
-async function connectDirectly(server: string, tls: ConnectionOptions): Promise<TLSSocket> {
+async function connectDirectly(server: string, tls: ConnectionOptions, signal?: AbortSignal): Promise<TLSSocket> {
   const url = new URL(server)
   const host = hostOf(url)
   const servername = tls.servername ?? (isIP(host) ? undefined : host)
   const socket = connect({ ...tls, host, port: Number(url.port || 443), servername })
   const timer = setTimeout(() => socket.destroy(new Error('it accepts no connection in time')), CONNECT_TIMEOUT_MS)
-  await once(socket, 'secureConnect').finally(() => clearTimeout(timer))
-  return socket.setNoDelay()
+  try {
+    await once(socket, 'secureConnect', { signal })
+    return socket.setNoDelay()
+  } catch (error) {
+    socket.destroy()
+    throw error
+  } finally {
+    clearTimeout(timer)
+  }
 }
 
 /** The connections to one server, with one set of certificates. */
@@ -40,10 +47,10 @@ export class Link {
 
   constructor(server: string, { tls, proxy, maxAnswerBytes, multiplexes }: LinkOptions) {
     const { origin, protocol } = new URL(server)
-    const dial = (ALPNProtocols?: string[]) =>
+    const dial = (ALPNProtocols?: string[], signal?: AbortSignal) =>
       proxy
         ? connectThrough(proxy, server, { ...tls, ALPNProtocols })
-        : connectDirectly(server, { ...tls, ALPNProtocols })
+        : connectDirectly(server, { ...tls, ALPNProtocols }, signal)
     const proxied: buildConnector.connector = (_, done) =>
       void dial().then(
         (socket) => done(null, socket),

@@ -136,7 +136,7 @@ export class Snapshot {
           skipped++
           continue
         }
-        unchanged.push(this.#shared(entry))
+        unchanged.push(entry)
         if (unchanged.length > limit || bytes >= pageBytes) return { unchanged, cutAt: entry.key }
         bytes += entryBytes(entry)
       }
@@ -165,12 +165,7 @@ export class Snapshot {
 
   #newest(key: string): Entry | undefined {
     const stored = this.#read(entryKey(key))
-    return stored && this.#shared(decodeEntry(key, stored))
-  }
-
-  /** Prefers the cache's object, whose decoding callers may have memoised. */
-  #shared(entry: Entry): Entry {
-    return this.cache.peek(entry.key, entry.revision) ?? entry
+    return stored && this.cache.shared(decodeEntry(key, stored))
   }
 
   #read(storedKey: string): Buffer | undefined {
