@@ -11,7 +11,7 @@ t.test('the page of kinds is what `npm run docs` writes', async (t) => {
 })
 
 t.test('the JSON Schemas pass every example, and mark mistakes', async (t) => {
-  const ajv = new Ajv({ code: { optimize: false } })
+  const ajv = new Ajv({ allowUnionTypes: true, code: { optimize: false } })
   for (const [path, schema] of Object.entries(jsonSchemas())) ajv.addSchema(JSON.parse(JSON.stringify(schema)), path)
   const problemIn = (object) => (ajv.validate('all.json', object) ? undefined : ajv.errorsText())
 

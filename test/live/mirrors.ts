@@ -67,7 +67,9 @@ export const mirrorCases = {
       metadata: aPod('old', { creationTimestamp: long }).metadata,
       involvedObject: { kind: 'Secret', name: 'x' },
     })
-    await app.create('jobs', job('own', { ttlSecondsAfterFinished: 0 }))
+    // With a copy, its deletion would wait for a syncer that this test does not play.
+    const metadata = { name: 'own', annotations: { 'cellplane.dev/skip-sync': 'true' } }
+    await app.create('jobs', { ...job('own', { ttlSecondsAfterFinished: 0 }), metadata })
     await app.patch('jobs/own/status', {
       status: {
         startTime: long,
