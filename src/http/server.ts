@@ -59,6 +59,8 @@ function createApp(
 ) {
   const https = {
     allowHTTP1: true,
+    // An HTTP/2 server does not set this for HTTP/1.1, where the end of a streamed answer would then wait 40 ms.
+    noDelay: true,
     ...secureContextOf(identity, clientCa),
     requestCert: true,
     // A client may bring a token instead of a certificate.
