@@ -1,9 +1,11 @@
+import { subscribe, unsubscribe } from 'node:diagnostics_channel'
 import { once } from 'node:events'
 import { each, present } from '../../src/registry/validation/checks.js'
 import { configMap, deployment } from '../parity/objects.js'
 import { crdOf, object, versionOf } from '../support/crds.js'
 import { eventually } from '../support/eventually.js'
 import { startTestHub } from '../support/hub.js'
+import { requesterFor } from '../support/requester.js'
 import t from '../support/tap.js'
 
 const MiB = 1 << 20
@@ -189,4 +191,14 @@ t.test('keys that mean something to JavaScript are data, and reach no prototype'
     t.equal((await hub.request('GET', url)).code, 404)
   }
   t.equal({}.polluted, undefined)
+})
+
+t.test('the end of an answer does not wait for the client to acknowledge its start', async (t) => {
+  const accepted = []
+  const note = ({ socket }) => accepted.push(socket)
+  subscribe('net.server.socket', note)
+  const { request, close } = requesterFor(hub.endpoint)
+  await request('GET', '/livez').finally(close)
+  unsubscribe('net.server.socket', note)
+  t.match(accepted, [{ server: { noDelay: true } }])
 })
