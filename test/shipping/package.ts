@@ -3,7 +3,9 @@ import { readdirSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import t from 'tap'
+import { endpointOf } from '../support/hub.js'
 import { scratchDir, startProcess } from '../support/process.js'
+import { requesterFor } from '../support/requester.js'
 import { skipWithout, toolPath } from '../support/tools.js'
 import { checkout, outsideNpm, succeed } from './outside.js'
 
@@ -32,7 +34,7 @@ async function install(source) {
   await succeed('npm', ['install', '--no-audit', '--no-fund', '--prefer-offline', source], { cwd, env: outsideNpm })
   const kubectl = await toolPath('kubectl-1.34')
   return (node = process.execPath) => {
-    const path = [join(cwd, 'node_modules/.bin'), dirname(node), dirname(kubectl), '/usr/bin', '/bin']
+    const path = [join(cwd, 'node_modules/.bin'), dirname(kubectl), dirname(node), '/usr/bin', '/bin']
     const dataDir = scratchDir('demo')
     const KUBECONFIG = join(dataDir, 'admin.kubeconfig')
     return { cwd, dataDir, env: { ...outsideNpm, PATH: path.join(delimiter), HOME: cwd, KUBECONFIG } }
@@ -49,7 +51,9 @@ async function tryDemo(t, place) {
   const kubectl = (line) => succeed('kubectl', line.split(' '), place)
   t.match(await kubectl('cellplane status deployment/web -n shop'), /k8s-1-20 +Synced/)
   t.match(await kubectl('explain deployment.spec.replicas'), /desired pods/)
-  t.match(await kubectl('get --raw /ui/'), /<title>/)
+  const { url, ca } = endpointOf(place.env.KUBECONFIG)
+  const { request, close } = requesterFor({ url: new URL(url).origin, ca })
+  t.match(await request('GET', '/ui/').finally(close), { code: 200, body: /<title>/ })
   await kubectl('ws create team')
   await kubectl('ws team')
   t.equal(await kubectl('ws'), 'root:team\n')
