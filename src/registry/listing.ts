@@ -92,7 +92,7 @@ export function list(store: Store, selection: Selection, query: ListQuery = {}):
       next?.catch(() => undefined)
       return items
     }
-    while (next) yield next.then(take)
+    while (next !== undefined) yield next.then(take)
   }
   return { metadata, [Symbol.asyncIterator]: pages }
 }
