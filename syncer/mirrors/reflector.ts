@@ -45,6 +45,8 @@ function isDeletionDue({ uid, deletion }: MirrorMark, source: Sighting): boolean
 export class Reflector {
   readonly #mirrors: Informer<KubeObject, HubMirror>
   readonly #paces = new Map<string, Pace>()
+  /** By source, the deletion that the cluster has accepted. Its watch may not show that yet. */
+  readonly #deleted = new Map<string, string>()
   readonly #stop = new AbortController()
   readonly #queue: WorkQueue
 
@@ -100,6 +102,7 @@ export class Reflector {
       return this.#reflect({ endpoint: watch.endpoint, namespace, name }, source, descent, mirror?.mark)
 
     this.#paces.delete(key)
+    this.#deleted.delete(key)
     // An Event outlasts what it is about.
     if (!mirror || (resource === 'events' && source?.uid === mirror.mark?.uid)) return
     await context.hub.deleteMirror(resource, mirror)
@@ -111,7 +114,7 @@ export class Reflector {
     const mayDelete = this.resource !== 'events' && !custody.isPaused && !custody.isUndecided
     const key = keyOf(source)
     const isDoomed = mayDelete && mark && isDeletionDue(mark, source)
-    const deletionRefused = isDoomed ? await this.#delete(address, mark) : undefined
+    const deletionRefused = isDoomed ? await this.#delete(key, address, mark) : undefined
     if (!deletionRefused && (isDoomed || isCurrent(mark, source, descent))) return
 
     const pace = this.#paces.get(key) ?? new Pace(timings.firstMirrorMs, timings.maxMirrorMs)
@@ -131,10 +134,13 @@ export class Reflector {
   }
 
   /** Gives the cluster's words if it refuses. */
-  async #delete(address: Address, { uid, deletion }: MirrorMark): Promise<string | undefined> {
+  async #delete(key: string, address: Address, { uid, deletion }: MirrorMark): Promise<string | undefined> {
+    const terms = JSON.stringify([uid, deletion])
+    if (this.#deleted.get(key) === terms) return undefined
     try {
       await this.context.cluster.confirmIdentity()
       await this.context.cluster.delete(address, uid, deletion)
+      this.#deleted.set(key, terms)
       return undefined
     } catch (error) {
       if (isRefusal(error)) return refusal(error).message
