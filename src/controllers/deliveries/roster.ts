@@ -8,7 +8,7 @@ import { homeOf, subjectOfDelivery, type Subject } from './names.js'
 
 const idOf = (it: Subject) => [it.cluster, it.group, it.resource, it.kind, it.namespace, it.name].join('/')
 
-/** Gives a `deliveriesOf` that mostly reads by name, from the cache. A range is read from disk, at ten times the cost. */
+/** Gives a `deliveriesOf` that mostly reads by name, from the cache. A range is always read from disk. */
 export async function observeRoster(context: ControllerContext): Promise<(subject: Subject) => Promise<Delivery[]>> {
   const { client } = context
   const names = new SetMap()
